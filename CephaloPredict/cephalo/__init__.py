@@ -1,0 +1,1 @@
+"""Cephalometry from a head CT or a lateral radiograph."""

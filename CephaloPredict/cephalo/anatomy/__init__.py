@@ -1,0 +1,1 @@
+"""Landmarks, planes, measurements and norms."""

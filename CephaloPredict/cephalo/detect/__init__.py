@@ -1,0 +1,1 @@
+"""Suggesting landmarks, and learning and scoring the detectors that do it."""

@@ -1,0 +1,1 @@
+"""Reading and writing scans, radiographs, landmarks, tables and model files."""

@@ -1,0 +1,72 @@
+"""Model files: a zip of one JSON header, arrays and ONNX graphs. Opening one runs no code."""
+
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from io import BytesIO
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cephalo.errors import InputError
+from cephalo.io.files import staged_file
+
+FORMAT = 1
+SHIPPED_MODELS = Path(__file__).resolve().parent.parent / "models"
+LARGEST_MODEL_BYTES = 2 * 2**30
+_HEADER = "model.json"
+
+
+@dataclass(frozen=True)
+class ModelFile:
+    """`kind` names the code that can use it; `card` is for people and `settings` for that code."""
+
+    kind: str
+    card: Mapping[str, Any]
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    arrays: Mapping[str, NDArray[Any]] = field(default_factory=dict)
+    graphs: Mapping[str, bytes] = field(default_factory=dict)
+
+
+def write_model_file(path: Path, model: ModelFile) -> None:
+    """Write the model; the same model always gives the same bytes."""
+    header = {"format": FORMAT, "kind": model.kind, "card": model.card, "settings": model.settings}
+    members = {_HEADER: json.dumps(header, indent=1, allow_nan=False).encode()}
+    for name, array in model.arrays.items():
+        buffer = BytesIO()
+        np.save(buffer, array, allow_pickle=False)
+        members[f"{name}.npy"] = buffer.getvalue()
+    members |= {f"{name}.onnx": graph for name, graph in model.graphs.items()}
+    with staged_file(path) as scratch, zipfile.ZipFile(scratch, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+
+def read_model_file(path: Path, *kinds: str) -> ModelFile:
+    """Read a model file, and refuse it if it is damaged, too new, or not one of `kinds` (where any are given)."""
+    if not path.is_file():
+        raise InputError(f"There is no model file {path}.")
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if sum(member.file_size for member in archive.infolist()) > LARGEST_MODEL_BYTES:
+                raise InputError(f"{path.name} unpacks to more than {LARGEST_MODEL_BYTES >> 30} GiB.")
+            header = json.loads(archive.read(_HEADER))
+            if header["format"] > FORMAT:
+                raise InputError(f"{path.name} has model format {header['format']}; update CephaloPredict to use it.")
+            if kinds and header["kind"] not in kinds:
+                raise InputError(f"{path.name} holds a {header['kind']} model, not a {' or '.join(kinds)} model.")
+            members = {name: archive.read(name) for name in archive.namelist()}
+        arrays = {name: np.load(BytesIO(content)) for name, content in _ending_in(".npy", members).items()}
+        return ModelFile(header["kind"], header["card"], header["settings"], arrays, _ending_in(".onnx", members))
+    except InputError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path.name} is damaged, or is not a CephaloPredict model.") from error
+
+
+def _ending_in(suffix: str, members: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {name.removesuffix(suffix): content for name, content in members.items() if name.endswith(suffix)}
