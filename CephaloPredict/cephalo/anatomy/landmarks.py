@@ -1,7 +1,7 @@
 """A case's landmarks: where each lies, where it came from and how far it may be off."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import Self
 
@@ -25,13 +25,23 @@ class Origin(StrEnum):
     MISSING = "missing"
 
 
+def weakest(origins: Iterable[Origin]) -> Origin:
+    """Return the least trusted of these origins."""
+    present = set(origins)
+    return next((origin for origin in reversed(Origin) if origin in present), Origin.MISSING)
+
+
 @dataclass(frozen=True)
 class Landmark:
-    """One point, in LPS. `error` is its expected (mean) distance from the truth, in the position's unit."""
+    """One point, in LPS. `error` is its expected (mean) distance from the truth, in the position's unit.
+
+    A point that the user moved or accepted is placed. One that the user left out on purpose is missing and `skipped`.
+    """
 
     position: tuple[float, float, float] | None = None
     origin: Origin = Origin.MISSING
     error: float | None = None
+    skipped: bool = False
 
     @classmethod
     def at(cls, position: ArrayLike, origin: Origin = Origin.PLACED, error: float | None = None) -> Self:
@@ -39,13 +49,29 @@ class Landmark:
         x, y, z = np.asarray(position, dtype=float).tolist()
         return cls((x, y, z), origin, None if error is None else float(error))
 
+    @property
+    def reviewed(self) -> bool:
+        """Whether a person decided on this point, so that no suggestion may replace it."""
+        return self.origin is Origin.PLACED or self.skipped
+
 
 @dataclass(frozen=True)
 class Calibration:
-    """A radiograph's known pixel size, as (between columns, between rows), and where it came from."""
+    """A radiograph's known pixel size, as (between columns, between rows), and where it came from.
+
+    The size holds at the detector, where the head is enlarged, unless it holds `at_patient` (a ruler in the midline).
+    Measured lengths are divided by `magnification`; positions are not, so that they stay on the image.
+    """
 
     spacing_mm: tuple[float, float]
     source: str
+    at_patient: bool = False
+    magnification: float = 1.0
+
+    @property
+    def life_size(self) -> bool:
+        """Whether measured lengths are free of the film's enlargement."""
+        return self.at_patient or self.magnification != 1.0
 
 
 @dataclass(frozen=True)
@@ -55,6 +81,7 @@ class Landmarks(Mapping[str, Landmark]):
     points: Mapping[str, Landmark]
     modality: Modality = Modality.CT
     calibration: Calibration | None = None
+    warnings: tuple[str, ...] = field(default=(), compare=False)
 
     def __getitem__(self, label: str) -> Landmark:
         return self.points[label]
@@ -70,6 +97,16 @@ class Landmarks(Mapping[str, Landmark]):
         """Either "mm" or "px"."""
         return "px" if self.modality is Modality.LATERAL and self.calibration is None else "mm"
 
+    @property
+    def located(self) -> dict[str, Landmark]:
+        """The points that have a position."""
+        return {label: point for label, point in self.points.items() if point.position is not None}
+
+    @property
+    def reviewed(self) -> dict[str, Landmark]:
+        """The points that a person placed, accepted or skipped."""
+        return {label: point for label, point in self.points.items() if point.reviewed}
+
     def positions(self, labels: Iterable[str]) -> NDArray[np.float64]:
         """Return a row for each label, NaN where the point is missing or absent."""
         rows = [self.points.get(label, Landmark()).position or (np.nan,) * 3 for label in labels]
@@ -78,3 +115,24 @@ class Landmarks(Mapping[str, Landmark]):
     def with_points(self, points: Mapping[str, Landmark]) -> Self:
         """Return a copy in which these points are added or replaced."""
         return replace(self, points={**self.points, **points})
+
+    def with_warnings(self, *warnings: str) -> Self:
+        """Return a copy that also carries these warnings, each once."""
+        return replace(self, warnings=tuple(dict.fromkeys((*self.warnings, *warnings))))
+
+    def transformed(self, matrix: ArrayLike) -> Self:
+        """Return a copy moved by a 4 × 4 matrix; errors follow its scale."""
+        affine = np.asarray(matrix, dtype=float)
+        axes = 2 if self.modality is Modality.LATERAL else 3
+        scale = float(np.linalg.norm(affine[:3, :axes], axis=0).mean())
+        moved = {
+            label: Landmark.at((affine @ (*point.position, 1.0))[:3], point.origin, point.error and point.error * scale)
+            for label, point in self.points.items()
+            if point.position is not None
+        }
+        return self.with_points(moved)
+
+    def calibrated(self, calibration: Calibration | None) -> Self:
+        """Return a radiograph's points, on the same pixels, under another calibration or none."""
+        old, new = (np.array(each.spacing_mm if each else (1.0, 1.0)) for each in (self.calibration, calibration))
+        return replace(self.transformed(np.diag([*(new / old), 1.0, 1.0])), calibration=calibration)
