@@ -1,0 +1,1 @@
+"""Predicting the mandible: models, intervals, harmony, surfaces and reconstruction."""

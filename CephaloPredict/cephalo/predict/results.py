@@ -1,0 +1,93 @@
+"""What a prediction says about one case."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+
+HARMONY_LEVEL = 0.05
+"""A mandible is flagged where fewer than this share of the reference lie as far from their own prediction."""
+
+
+class Basis(StrEnum):
+    """What a predicted value was worked out from."""
+
+    POPULATION = "population"
+    REMAINING_MANDIBLE = "remaining mandible"
+    UPPER_FACE = "upper face"
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """One measurement with its 95% interval, from `n` people. A length on an uncalibrated radiograph has no value."""
+
+    id: str
+    value: float | None
+    low: float | None
+    high: float | None
+    unit: str
+    basis: Basis
+    n: int
+    measured: float | None = None
+
+
+@dataclass(frozen=True)
+class Deviation:
+    """A measured value against the one that the Class I reference expects for this face; `z` is in its SDs."""
+
+    id: str
+    measured: float
+    expected: float
+    z: float
+    unit: str
+    flagged: bool
+
+
+@dataclass(frozen=True)
+class Harmony:
+    """How far the whole mandible lies from the expected one.
+
+    `distance` is about 1 for a typical member of the reference, and `p_value` the share of its `n` people who lie at
+    least as far.
+    """
+
+    deviations: tuple[Deviation, ...]
+    distance: float
+    p_value: float
+    n: int
+
+    @property
+    def flagged(self) -> bool:
+        """Whether the mandible as a whole departs from the reference."""
+        return self.p_value < HARMONY_LEVEL
+
+    @property
+    def summary(self) -> str:
+        """The finding, in words that never call a mandible normal."""
+        named = ", ".join(deviation.id for deviation in self.deviations if deviation.flagged)
+        farther = f"{self.p_value:.0%}" if self.p_value >= 0.01 else "Under 1%"
+        share = f"{farther} of {self.n} Class I people lie as far from their own prediction."
+        if self.flagged:
+            finding = f"The mandible departs from the one expected for this upper face. {share}"
+        else:
+            finding = f"No overall departure from the expected mandible is shown, which does not rule one out. {share}"
+        return f"{finding} Beyond the reference's 95% range: {named}." if named else finding
+
+
+@dataclass(frozen=True)
+class Predictions(Mapping[str, Prediction]):
+    """A case's predictions by measurement id. Show `note` and `warnings` wherever the numbers appear."""
+
+    rows: tuple[Prediction, ...]
+    model: str
+    note: str
+    warnings: tuple[str, ...] = ()
+    harmony: Harmony | None = None
+
+    def __getitem__(self, measurement_id: str) -> Prediction:
+        return {row.id: row for row in self.rows}[measurement_id]
+
+    def __iter__(self) -> Iterator[str]:
+        return (row.id for row in self.rows)
+
+    def __len__(self) -> int:
+        return len(self.rows)
