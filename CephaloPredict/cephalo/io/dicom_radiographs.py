@@ -1,0 +1,75 @@
+"""A radiograph in a DICOM file: its pixels, their size, and the patient."""
+
+import struct
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pydicom
+from numpy.typing import NDArray
+from pydicom.errors import BytesLengthException, InvalidDicomError
+
+from cephalo.anatomy.landmarks import Calibration
+from cephalo.anatomy.patient import Patient
+from cephalo.errors import InputError
+from cephalo.io.dicom_patient import patient_of
+
+_SLICE_MODALITIES = ("CT", "MR", "PT")
+
+
+def is_projection(path: Path) -> bool:
+    """Tell whether the file holds one frame that is not a slice of a volume."""
+    try:
+        return _is_projection(_header(path))
+    except InputError:
+        return False
+
+
+def read_projection(path: Path) -> tuple[NDArray[Any], Calibration | None, Patient]:
+    """Return the pixels with bone bright, the best pixel size that the header states, and the patient."""
+    import SimpleITK as sitk  # noqa: N813
+
+    header = _header(path)
+    if not _is_projection(header):
+        raise InputError(f"{path.name} is a DICOM file, but not a single radiograph.")
+    try:
+        # GDCM decodes every compression, applies the rescale and turns MONOCHROME1 round.
+        pixels = sitk.GetArrayFromImage(sitk.ReadImage(path, imageIO="GDCMImageIO"))[0]
+    except RuntimeError as error:
+        raise InputError(f"The pixels of {path.name} are damaged or cut short.") from error
+    return pixels, _calibration(header), patient_of(header)
+
+
+def _header(path: Path) -> pydicom.Dataset:
+    try:
+        return pydicom.dcmread(path, stop_before_pixels=True, force=True, defer_size=2**20)
+    except (InvalidDicomError, BytesLengthException, struct.error, OSError, EOFError, ValueError, TypeError) as error:
+        raise InputError(f"The DICOM header of {path.name} is damaged.") from error
+
+
+def _is_projection(header: pydicom.Dataset) -> bool:
+    one_frame = header.get("NumberOfFrames") in (None, "", 1)
+    return "Rows" in header and one_frame and header.get("Modality") not in _SLICE_MODALITIES
+
+
+def _calibration(header: pydicom.Dataset) -> Calibration | None:
+    """PixelSpacing is corrected for enlargement where the header says so, or where it differs from the detector's."""
+    keywords = ("PixelSpacing", "ImagerPixelSpacing", "NominalScannedPixelSpacing")
+    stated = {keyword: spacing for keyword in keywords if (spacing := _spacing(header, keyword))}
+    # Exporters add a PixelSpacing of 1 mm beside the detector's true one.
+    if len(stated) > 1 and stated.get("PixelSpacing") == (1.0, 1.0):
+        del stated["PixelSpacing"]
+    if not stated:
+        return None
+    (keyword, spacing), *others = stated.items()
+    differs = bool(others) and not np.allclose(spacing, others[0][1], rtol=1e-3)
+    corrected = keyword == "PixelSpacing" and (differs or bool(header.get("PixelSpacingCalibrationType")))
+    return Calibration(spacing, f"DICOM {keyword}", at_patient=corrected)
+
+
+def _spacing(header: pydicom.Dataset, keyword: str) -> tuple[float, float] | None:
+    try:
+        between_rows, between_columns = np.broadcast_to(np.array(header.get(keyword) or 0, dtype=float), 2).tolist()
+    except ValueError:
+        return None
+    return (between_columns, between_rows) if between_rows > 0 and between_columns > 0 else None

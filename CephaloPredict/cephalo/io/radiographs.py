@@ -1,0 +1,116 @@
+"""Reading a radiograph from a picture file or from DICOM."""
+
+import struct
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from PIL import Image, ImageOps
+
+from cephalo.anatomy.landmarks import Calibration
+from cephalo.anatomy.patient import Patient
+from cephalo.errors import InputError
+
+PICTURE_SUFFIXES = (".bmp", ".jp2", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
+_PICTURE_FORMATS = ("BMP", "JPEG", "JPEG2000", "PNG", "TIFF", "WEBP")
+_FIELD_RANGE_MM = (80.0, 600.0)
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Radiograph:
+    """Grey values as [row, column] of the upright image. Without a calibration, the pixel size is unknown."""
+
+    pixels: NDArray[Any]
+    calibration: Calibration | None = None
+    patient: Patient = Patient()
+    warnings: tuple[str, ...] = ()
+    source: str = "The image"
+
+    @classmethod
+    def from_array(cls, pixels: ArrayLike, calibration: Calibration | None = None, source: str = "The image") -> Self:
+        """Make a radiograph from [row, column] or [row, column, channel], of any number type."""
+        grey = np.asarray(pixels)
+        if grey.ndim == 3 and grey.shape[2] <= 4:
+            colour = grey[..., :3]
+            is_grey = grey.shape[2] < 3 or (colour == colour[..., :1]).all()
+            grey = grey[..., 0] if is_grey else colour @ _LUMA
+        if grey.ndim != 2 or not grey.size:
+            raise InputError(f"{source} is not a single two-dimensional image.")
+        if not np.isfinite(grey).all():
+            raise InputError(f"{source} has grey values that are not numbers.")
+        return cls(np.ascontiguousarray(grey, grey.dtype.newbyteorder("=")), calibration, source=source)
+
+
+def is_radiograph(path: Path) -> bool:
+    """Tell, from the header alone, whether this file holds one flat image and not a volume or a slice of one."""
+    if not path.is_file():
+        return False
+    if _is_dicom(path):
+        from cephalo.io.dicom_radiographs import is_projection
+
+        return is_projection(path)
+    try:
+        with Image.open(path, formats=_PICTURE_FORMATS) as image:
+            # A TIFF's second page is often a preview; a long stack is a volume.
+            return image.format != "TIFF" or getattr(image, "n_frames", 1) <= 2
+    except (OSError, ValueError, Image.DecompressionBombError):
+        # Claiming a damaged picture lets its refusal name the right cause.
+        return path.suffix.lower() in PICTURE_SUFFIXES
+
+
+def read_radiograph(path: Path, spacing_mm: float | None = None) -> Radiograph:
+    """Read a picture or a DICOM file, told apart by content. `spacing_mm` overrules the file's own pixel size.
+
+    A picture's dots per inch are never used: programs write 72 or 96 there whatever the image shows.
+    """
+    if not path.is_file():
+        raise InputError(f"There is no file {path}.")
+    if _is_dicom(path):
+        from cephalo.io.dicom_radiographs import read_projection
+
+        pixels, calibration, patient = read_projection(path)
+    else:
+        pixels, calibration, patient = _read_picture(path), None, Patient()
+    radiograph = replace(Radiograph.from_array(pixels, source=path.name), patient=patient)
+    if spacing_mm is not None:
+        if not 0 < spacing_mm < np.inf:
+            raise InputError(f"The spacing must be a positive number of millimetres, not {spacing_mm:g}.")
+        return replace(radiograph, calibration=Calibration((spacing_mm, spacing_mm), "given by the user"))
+    if calibration is None:
+        return radiograph
+    sizes = " × ".join(f"{size:g}" for size in dict.fromkeys(calibration.spacing_mm))
+    if _is_placeholder(calibration, radiograph.pixels.shape):
+        warning = f"Ignored the pixel size of {sizes} mm ({calibration.source}): it is a default, not a measurement."
+        return replace(radiograph, warnings=(warning,))
+    place = "at the patient" if calibration.at_patient else "at the detector, so lengths include the enlargement"
+    warning = f"Used the pixel size of {sizes} mm ({calibration.source}), which holds {place}."
+    return replace(radiograph, calibration=calibration, warnings=(warning,))
+
+
+def _is_dicom(path: Path) -> bool:
+    with path.open("rb") as stream:
+        start = stream.read(132)
+    # Old files have no preamble, and begin with a tag of group 2 or 8.
+    return start[128:] == b"DICM" or (start[:2] in (b"\2\0", b"\10\0") and start[3:4] == b"\0")
+
+
+def _read_picture(path: Path) -> NDArray[Any]:
+    try:
+        with Image.open(path, formats=_PICTURE_FORMATS) as image:
+            image.draft("L", None)  # A colour JPEG then decodes its grey channel only.
+            ImageOps.exif_transpose(image, in_place=True)
+            return np.asarray(image if image.mode[0] in "IF" or image.mode == "L" else image.convert("L"))
+    except Image.DecompressionBombError as error:
+        raise InputError(f"{path.name} has far more pixels than any radiograph.") from error
+    except (OSError, ValueError, SyntaxError, struct.error) as error:
+        raise InputError(f"{path.name} is damaged, or is neither a picture nor a DICOM file.") from error
+
+
+def _is_placeholder(calibration: Calibration, shape: tuple[int, ...]) -> bool:
+    """Converters write 1 mm, or a screen's dots per inch, where they know no pixel size."""
+    sides_mm = np.multiply(calibration.spacing_mm, shape[::-1])
+    fits_a_head = _FIELD_RANGE_MM[0] <= sides_mm.min() and sides_mm.max() <= _FIELD_RANGE_MM[1]
+    return not fits_a_head or np.isclose(calibration.spacing_mm[0], [1, 25.4 / 72, 25.4 / 96], atol=5e-4).any()
