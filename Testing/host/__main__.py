@@ -1,0 +1,26 @@
+"""Run a script as Slicer's Python console would, with the extension's modules loaded."""
+
+import argparse
+import runpy
+import sys
+from pathlib import Path
+
+from . import MODULE_FOLDER, start
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m Testing.host", description=__doc__)
+    parser.add_argument("--modules", type=Path, default=MODULE_FOLDER, help="load the modules of this folder")
+    parser.add_argument("script")
+    parser.add_argument("arguments", nargs=argparse.REMAINDER)
+    options = parser.parse_args()
+    start(options.modules.resolve())
+    from .application import console_names
+    from .errors import raise_recorded
+
+    sys.argv = [options.script, *options.arguments]
+    runpy.run_path(options.script, console_names(), "__main__")
+    raise_recorded()
+
+
+main()

@@ -1,0 +1,143 @@
+"""Stands in for `slicer.app`, and installs everything else that only the desktop application provides."""
+
+import atexit
+import os
+import shlex
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
+
+import slicer
+import vtk
+from PyQt5.QtCore import QSettings, pyqtSignal, qInstallMessageHandler
+from PyQt5.QtWidgets import QApplication
+
+from . import errors, modules, scene, scripted, widgets
+from .files import IOManager
+from .pythonqt import WrappedClass, qt_module, wrap
+
+sample_data: dict[str, SimpleNamespace] = {}
+"""The sources registered with the Sample Data module, by name."""
+installed: list[str] = []
+"""What `slicer.packaging.pip_ensure` was asked for. The host installs nothing."""
+
+
+class Application(QApplication):
+    """qSlicerApplication"""
+
+    startupCompleted = pyqtSignal()
+
+    def __init__(self, home: Path):
+        super().__init__(["Slicer"])
+        self.setOrganizationName("Slicer")
+        QSettings.setDefaultFormat(QSettings.IniFormat)
+        QSettings.setPath(QSettings.IniFormat, QSettings.UserScope, str(home))
+        self.temporaryPath = str(home)
+        self._logic, self._modules = scene.start(home), modules.ModuleManager()
+        self._window = modules.MainWindow()
+        self._window.show()
+
+    def applicationLogic(self):
+        return self._logic
+
+    def moduleManager(self):
+        return self._modules
+
+    def coreIOManager(self):
+        return IOManager()
+
+    def layoutManager(self):
+        """None, as on a desktop started without its main window."""
+
+    def testingEnabled(self):
+        return True
+
+    def pauseRender(self):
+        """The host's views draw only when they are grabbed."""
+
+    resumeRender = pauseRender
+
+
+def start(module_folder: Path) -> None:
+    home = Path(tempfile.mkdtemp(prefix="slicer-host-"))
+    atexit.register(shutil.rmtree, home, ignore_errors=True)
+    errors.record_uncaught()
+    os.environ.setdefault("XDG_RUNTIME_DIR", str(home))
+    qInstallMessageHandler(_show_qt_message)
+    _match_desktop_namespaces()
+    _install_stand_ins()
+    _install_launcher(home)
+    application = Application(home)
+    slicer.app = wrap(application)
+    application.moduleManager().load(module_folder)
+    application.startupCompleted.emit()
+
+
+def console_names() -> dict:
+    """The names that Slicer's Python console starts with."""
+    helpers = {name: getattr(slicer.util, name) for name in slicer.util.__all__}
+    return helpers | {"slicer": slicer, "vtk": vtk, "qt": sys.modules["qt"], "ctk": sys.modules["ctk"]}
+
+
+def _show_qt_message(kind, context, message):
+    # Qt's off-screen platform remarks on each window feature that it lacks.
+    if not message.startswith("This plugin does not support"):
+        print(message, file=sys.stderr)
+
+
+def _add_module(name, **members):
+    module = sys.modules[name] = ModuleType(name)
+    vars(module).update(members)
+    if name.startswith("slicer."):
+        setattr(slicer, name.removeprefix("slicer."), module)
+
+
+def _match_desktop_namespaces():
+    """The wheel puts more into `slicer` than the desktop does."""
+    for name in slicer.util.__all__:
+        vars(slicer).pop(name, None)
+    for name in ("vtkITK", "vtkTeem", "vtkSegmentationCore", "vtkAddon"):
+        library = sys.modules["slicer_core." + name.replace("vtkAddon", "vtkAddonPython")]
+        classes = {key: value for key, value in vars(library).items() if key.startswith("vtk")}
+        _add_module(name, **classes)
+        if name in ("vtkITK", "vtkTeem"):
+            for key in classes:
+                vars(slicer).pop(key, None)
+
+
+def _install_stand_ins():
+    qt = sys.modules["qt"] = qt_module()
+    qt.QFileDialog = WrappedClass(widgets.FileDialog)
+    _add_module(
+        "ctk",
+        ctkCollapsibleButton=WrappedClass(widgets.CollapsibleButton),
+        ctkPathLineEdit=WrappedClass(widgets.PathLineEdit),
+    )
+    slicer.qMRMLNodeComboBox = WrappedClass(widgets.NodeComboBox)
+    slicer.qSlicerScriptedLoadableModule = modules.Module
+    slicer.qSlicerScriptedLoadableModuleWidget = modules.ModuleWidget
+    slicer.selfTests = {}
+    slicer.dicomDatabase = None
+    slicer.ScriptedLoadableModule = sys.modules["slicer.ScriptedLoadableModule"] = scripted
+    _add_module("slicer.i18n", tr=lambda text: text, translate=lambda context, text: text)
+    _add_module("slicer.packaging", pip_ensure=_pip_ensure)
+    _add_module("SampleData", SampleDataLogic=SimpleNamespace(registerCustomSampleDataSource=_register_sample))
+
+
+def _pip_ensure(requirements, *, constraints=None, prompt_install=True, requester=None):
+    installed.extend(requirements)
+
+
+def _register_sample(*, category, sampleName, uris, customDownloader, thumbnailFileName):
+    sample_data[sampleName] = SimpleNamespace(customDownloader=customDownloader, thumbnailFileName=thumbnailFileName)
+
+
+def _install_launcher(home):
+    """Like the real PythonSlicer, this only starts Python: killing it leaves Python running."""
+    launcher = home / "bin" / "PythonSlicer"
+    launcher.parent.mkdir()
+    launcher.write_text(f'#!/bin/sh\n{shlex.quote(sys.executable)} "$@"\nexit $?\n')
+    launcher.chmod(0o755)
+    os.environ["PATH"] = f"{launcher.parent}{os.pathsep}{os.environ['PATH']}"
