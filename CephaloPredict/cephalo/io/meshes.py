@@ -1,0 +1,133 @@
+"""Triangle surfaces: their files, and the way to and from voxels."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from vtkmodules.util.numpy_support import numpy_to_vtk, numpy_to_vtkIdTypeArray, vtk_to_numpy
+from vtkmodules.vtkCommonCore import vtkPoints
+from vtkmodules.vtkCommonDataModel import vtkCellArray, vtkImageData, vtkPolyData
+from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D, vtkTriangleFilter
+from vtkmodules.vtkImagingStencil import vtkImageStencilToImage, vtkPolyDataToImageStencil
+from vtkmodules.vtkIOGeometry import vtkOBJReader, vtkSTLReader
+from vtkmodules.vtkIOPLY import vtkPLYReader
+
+from cephalo.errors import InputError
+from cephalo.io.files import staged_file
+from cephalo.io.volume import Floats, Grid, Volume, transformed
+
+_READERS = {".stl": vtkSTLReader, ".ply": vtkPLYReader, ".obj": vtkOBJReader}
+MESH_SUFFIXES = frozenset(_READERS)
+_STL_TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
+
+
+@dataclass(frozen=True, eq=False)
+class Surface:
+    """Vertices in LPS millimetres, and triangles that run anticlockwise seen from outside."""
+
+    vertices: Floats
+    triangles: NDArray[np.integer[Any]]
+
+    def moved(self, matrix: Floats) -> "Surface":
+        """Return the surface carried along by a 4 × 4 matrix, still facing outwards if that mirrors."""
+        triangles = self.triangles if np.linalg.det(matrix) > 0 else self.triangles[:, ::-1]
+        return Surface(transformed(matrix, self.vertices), triangles)
+
+    def triangle_normals(self) -> Floats:
+        """Return each triangle's outward normal, twice its area in length."""
+        first, second, third = (self.vertices[corner] for corner in self.triangles.T)
+        return np.cross(second - first, third - first)
+
+    def normals(self) -> Floats:
+        """Return each vertex's outward unit normal."""
+        corners, weights = self.triangles.ravel(), np.repeat(self.triangle_normals(), 3, axis=0)
+        return _unit(np.stack([np.bincount(corners, axis, len(self.vertices)) for axis in weights.T], axis=1))
+
+
+def read_surface(path: Path) -> Surface:
+    """Read STL, PLY or OBJ. As in Slicer, a file is in LPS unless its header says SPACE=RAS."""
+    reader = _READERS[path.suffix.lower()]()
+    # An observer keeps VTK from printing its own complaints; an empty result says enough.
+    for source in (reader, reader.GetExecutive()):
+        for event in ("ErrorEvent", "WarningEvent"):
+            source.AddObserver(event, lambda *_: None)
+    reader.SetFileName(str(path))
+    reader.Update()
+    surface = from_polydata(reader.GetOutput())
+    if not len(surface.triangles):
+        raise InputError(f"{path.name} is damaged, or holds no triangles.")
+    with path.open("rb") as stream:
+        in_ras = b"SPACE=RAS" in stream.read(1000)
+    return surface.moved(np.diag([-1.0, -1, 1, 1])) if in_ras else surface
+
+
+def write_stl(path: Path, surface: Surface) -> None:
+    """Write binary STL. Unlike VTK's writer, this raises when the disk is full, and can write an empty surface."""
+    records = np.zeros(len(surface.triangles), _STL_TRIANGLE)
+    records["normal"], records["corners"] = _unit(surface.triangle_normals()), surface.vertices[surface.triangles]
+    with staged_file(path) as scratch:
+        header = b"CephaloPredict SPACE=LPS".ljust(80) + len(records).to_bytes(4, "little")
+        scratch.write_bytes(header + records.tobytes())
+
+
+def to_polydata(surface: Surface) -> vtkPolyData:
+    """Copy into VTK, with the coordinates as they are."""
+    points, cells, polydata = vtkPoints(), vtkCellArray(), vtkPolyData()
+    points.SetData(numpy_to_vtk(np.ascontiguousarray(surface.vertices), deep=True))
+    cells.SetData(3, numpy_to_vtkIdTypeArray(surface.triangles.astype(np.int64).ravel(), deep=True))
+    polydata.SetPoints(points)
+    polydata.SetPolys(cells)
+    return polydata
+
+
+def from_polydata(polydata: vtkPolyData) -> Surface:
+    """Copy out of VTK, with the coordinates as they are."""
+    if not polydata.GetNumberOfPolys() + polydata.GetNumberOfStrips():
+        return Surface(np.empty((0, 3)), np.empty((0, 3), int))
+    if polydata.GetNumberOfStrips() or polydata.GetPolys().IsHomogeneous() != 3:
+        splitter = vtkTriangleFilter()
+        splitter.SetInputData(polydata)
+        splitter.Update()
+        polydata = splitter.GetOutput()
+    triangles = vtk_to_numpy(polydata.GetPolys().GetConnectivityArray()).reshape(-1, 3)
+    return Surface(vtk_to_numpy(polydata.GetPoints().GetData()).astype(float), triangles.copy())
+
+
+def isosurface(volume: Volume, level: float) -> Surface:
+    """Return the surface around the voxels above `level`. It is open where they reach the volume's edge."""
+    voxels, image = np.ascontiguousarray(volume.voxels), vtkImageData()
+    image.SetDimensions(*voxels.shape[::-1])
+    image.GetPointData().SetScalars(numpy_to_vtk(voxels.ravel()))
+    contour = vtkFlyingEdges3D()
+    contour.SetInputData(image)
+    contour.SetValue(0, level)
+    contour.ComputeNormalsOff()
+    contour.ComputeScalarsOff()
+    contour.Update()
+    return from_polydata(contour.GetOutput()).moved(volume.ijk_to_lps)
+
+
+def fill_surface(surface: Surface, grid: Grid) -> NDArray[np.bool_]:
+    """Return which voxels of the grid lie inside a closed surface."""
+    stencil = vtkPolyDataToImageStencil()
+    stencil.SetInputData(to_polydata(surface.moved(np.linalg.inv(grid.ijk_to_lps))))
+    stencil.SetOutputWholeExtent(*(end for count in grid.shape[::-1] for end in (0, count - 1)))
+    painter = vtkImageStencilToImage()
+    painter.SetInputConnection(stencil.GetOutputPort())
+    painter.Update()
+    return vtk_to_numpy(painter.GetOutput().GetPointData().GetScalars()).reshape(grid.shape) > 0
+
+
+def voxelise(surface: Surface, spacing_mm: float = 0.6) -> Volume:
+    """Turn the mesh of a skull into a mask."""
+    low, high = surface.vertices.min(axis=0), surface.vertices.max(axis=0)
+    if not 50 < (high - low).max() < 700:
+        raise InputError(f"The mesh is {(high - low).max():.3g} units long, so it is not a skull in millimetres.")
+    grid = Grid.spanning(low - 5, high + 5, spacing_mm)
+    return Volume(fill_surface(surface, grid).astype(np.uint8), grid.ijk_to_lps)
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
