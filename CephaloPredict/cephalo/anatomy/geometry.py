@@ -1,0 +1,71 @@
+"""Vector arithmetic on stacks of points, shaped (..., 3). What cannot be computed is NaN."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[np.float64]
+COINCIDENT = 1e-6
+"""Points closer than this are one point."""
+
+
+def dot(first: Array, second: Array) -> Array:
+    """Return the dot product of each pair."""
+    return np.einsum("...i,...i->...", first, second)
+
+
+def cross(first: Array, second: Array) -> Array:
+    """Return the cross product of each pair; for small stacks, several times faster than numpy's."""
+    following, preceding = [1, 2, 0], [2, 0, 1]
+    return first[..., following] * second[..., preceding] - first[..., preceding] * second[..., following]
+
+
+def length(vector: Array) -> Array:
+    """Return each vector's length, or NaN where its ends coincide."""
+    size = np.sqrt(dot(vector, vector))
+    return np.where(size > COINCIDENT, size, np.nan)
+
+
+def direction(vector: Array) -> Array:
+    """Return unit vectors."""
+    return vector / length(vector)[..., None]
+
+
+def flattened(vector: Array, normal: Array) -> Array:
+    """Return the part of each vector that is square to a unit normal."""
+    return vector - dot(vector, normal)[..., None] * normal
+
+
+def angle_between(first: Array, second: Array) -> Array:
+    """Return the angle between two vectors, 0 to 180°."""
+    first, second = direction(first), direction(second)
+    square = cross(first, second)
+    return np.degrees(np.arctan2(np.sqrt(dot(square, square)), dot(first, second)))
+
+
+def turn_between(first: Array, second: Array, axis: Array) -> Array:
+    """Return the right-handed turn about `axis` from one vector to the other, −180 to 180°."""
+    first, second = direction(first), direction(second)
+    return np.degrees(np.arctan2(dot(cross(first, second), axis), dot(first, second)))
+
+
+def fitted_normal(points: Array) -> Array:
+    """Return the normal of the least-squares plane through (..., n, 3) points; NaN if they lie on one line."""
+    centred = np.nan_to_num(points - points.mean(axis=-2, keepdims=True))
+    spreads, axes = np.linalg.eigh(centred.swapaxes(-1, -2) @ centred)
+    return np.where(spreads[..., 1:2] > 1e-6 * spreads[..., 2:], axes[..., 0], np.nan)
+
+
+def rigid_fit(source: Array, target: Array, weights: Array | None = None) -> Array:
+    """Return the 4 × 4 rotation and shift that best takes (n, 3) source points onto their targets."""
+    weights = np.ones(len(source)) if weights is None else weights
+    source_centre, target_centre = (np.average(points, axis=0, weights=weights) for points in (source, target))
+    left, _, right = np.linalg.svd((target - target_centre).T * weights @ (source - source_centre))
+    matrix = np.eye(4)
+    matrix[:3, :3] = left @ np.diag([1.0, 1.0, np.linalg.det(left @ right)]) @ right
+    matrix[:3, 3] = target_centre - matrix[:3, :3] @ source_centre
+    return matrix
+
+
+def moved_by(matrix: Array, points: Array) -> Array:
+    """Return the points after a 4 × 4 transform."""
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
