@@ -1,0 +1,74 @@
+"""How a cohort's measurements vary together, and what some of them say about the others."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from cephalo.predict.regressors import Array
+
+_FILLING_ROUNDS = 15
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """A multivariate normal distribution. In its methods' rows, NaN is unknown."""
+
+    mean: Array
+    covariance: Array
+
+    @classmethod
+    def of(cls, rows: Array) -> Self:
+        """Estimate from rows with gaps, by expectation-maximisation.
+
+        One imagined row of uncorrelated values keeps the covariance invertible, though measurements on shared
+        landmarks nearly determine one another.
+        """
+        prior = np.diag(np.maximum(np.nanvar(rows, axis=0), 1e-12))
+        estimate = cls(np.nanmean(rows, axis=0), prior)
+        incomplete = np.flatnonzero(np.isnan(rows).any(axis=1))
+        for _ in range(_FILLING_ROUNDS if incomplete.size else 1):
+            filled, scatter = rows.copy(), prior.copy()
+            for index in incomplete:
+                posterior = estimate.given(rows[index])
+                filled[index] = posterior.mean
+                scatter += posterior.covariance
+            centred = filled - filled.mean(axis=0)
+            estimate = cls(filled.mean(axis=0), (scatter + centred.T @ centred) / len(rows))
+        return estimate
+
+    @property
+    def sd(self) -> Array:
+        return np.sqrt(np.maximum(np.diag(self.covariance), 0))
+
+    def given(self, row: Array) -> Self:
+        """The distribution once the row's known values are fixed."""
+        known = ~np.isnan(row)
+        gain = np.linalg.solve(self.covariance[np.ix_(known, known)], self.covariance[known]).T
+        mean = np.where(known, row, self.mean + gain @ (row - self.mean)[known])
+        return type(self)(mean, (self.covariance - gain @ self.covariance[known]) * np.outer(~known, ~known))
+
+    def fill(self, rows: Array) -> Array:
+        """Put the expected value in each gap."""
+        filled = rows.copy()
+        for index in np.flatnonzero(np.isnan(rows).any(axis=1)):
+            filled[index] = self.given(rows[index]).mean
+        return filled
+
+    def squared_distance(self, row: Array) -> float:
+        """The squared Mahalanobis distance of the row's known values from the mean."""
+        known = ~np.isnan(row)
+        offset = (row - self.mean)[known]
+        return float(offset @ np.linalg.solve(self.covariance[np.ix_(known, known)], offset))
+
+    def root(self) -> Array:
+        """A matrix that turns rows of independent unit normals into offsets with this covariance."""
+        variances, axes = np.linalg.eigh(self.covariance)
+        return (axes * np.sqrt(np.maximum(variances, 0))).T
+
+    def sigma_points(self) -> Array:
+        """Rows with exactly this mean and covariance, two on each axis along which there is any spread."""
+        root = self.root()
+        lengths = np.linalg.norm(root, axis=1)
+        axes = root[lengths >= 1e-6 * lengths.max()]
+        return self.mean + np.sqrt(len(axes)) * np.vstack([axes, -axes])

@@ -1,0 +1,64 @@
+"""Least squares, ridge, the lasso and the Gaussian process. A target's missing rows are left out for it alone."""
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from cephalo.predict.regressors import Array, GaussianProcess, Linear, fourier_features, powers_of
+
+_PENALTIES = np.geomspace(1e-4, 1e5, 37)
+_WAVES = 96
+
+
+def fit_least_squares(x: Array, y: Array, powers: int) -> Linear:
+    if powers == 0:
+        return Linear(np.zeros((x.shape[1], y.shape[1])), np.nanmean(y, axis=0))
+    return _fit(powers_of(x, powers), y, lambda x, y: np.linalg.lstsq(x, y, rcond=1e-10)[0])
+
+
+def fit_ridge(x: Array, y: Array) -> Linear:
+    return _fit(x, y, _ridge_weights)
+
+
+def fit_lasso(x: Array, y: Array, penalty: float) -> Linear:
+    return _fit(x, y, partial(_lasso_weights, penalty=penalty))
+
+
+def fit_process(x: Array, y: Array, length: float, seed: int) -> GaussianProcess:
+    frequencies = np.random.default_rng(seed).standard_normal((x.shape[1], _WAVES)) / (length * np.sqrt(2 * x.shape[1]))
+    linear = fit_ridge(fourier_features(x, frequencies), y)
+    return GaussianProcess(frequencies, linear.weights, linear.intercept)
+
+
+def _fit(x: Array, y: Array, solve_centred: Callable[[Array, Array], Array]) -> Linear:
+    weights, intercept = np.empty((x.shape[1], y.shape[1])), np.empty(y.shape[1])
+    known = ~np.isnan(y)
+    for pattern in {column.tobytes() for column in known.T}:
+        rows = np.frombuffer(pattern, dtype=bool)
+        targets = (known.T == rows).all(axis=1)
+        own_x, own_y = x[rows], y[np.ix_(rows, targets)]
+        weights[:, targets] = solve_centred(own_x - own_x.mean(axis=0), own_y - own_y.mean(axis=0))
+        intercept[targets] = own_y.mean(axis=0) - own_x.mean(axis=0) @ weights[:, targets]
+    return Linear(weights, intercept)
+
+
+def _ridge_weights(x: Array, y: Array) -> Array:
+    left, singular, right = np.linalg.svd(x, full_matrices=False)
+    projected = left.T @ y
+    kept = singular**2 / (singular**2 + _PENALTIES[:, None])
+    leverage = kept @ (left**2).T + 1 / len(x)
+    left_out = (y - left @ (kept[:, :, None] * projected)) / (1 - leverage[:, :, None])
+    penalties = _PENALTIES[np.mean(left_out**2, axis=1).argmin(axis=0)]
+    return right.T @ (singular[:, None] / (singular[:, None] ** 2 + penalties) * projected)
+
+
+def _lasso_weights(x: Array, y: Array, penalty: float) -> Array:
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.linear_model import Lasso
+
+    # Nearly collinear inputs converge slowly in their weights, long after the predictions have settled.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        lasso = Lasso(penalty, fit_intercept=False, precompute=True).fit(x, y)
+    return lasso.coef_.reshape(y.shape[1], -1).T
