@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from cephalo.anatomy.landmarks import Calibration, Landmarks, Modality
-from cephalo.anatomy.orientation import units_per_mm
+from cephalo.anatomy.orientation import relative_size
 from cephalo.errors import InputError
 
 _SHORTEST_RULER_PIXELS = 10
@@ -48,12 +48,15 @@ def magnified(calibration: Calibration | None, magnification: float) -> Calibrat
     return replace(calibration, magnification=magnification)
 
 
+def is_head_sized(landmarks: Landmarks) -> bool:
+    """Tell whether the coordinates, read as millimetres, make a possible head."""
+    return _PLAUSIBLE_SIZE[0] <= relative_size(landmarks) <= _PLAUSIBLE_SIZE[1]
+
+
 def size_warning(landmarks: Landmarks) -> str:
     """Return a warning if these millimetres make an impossible head, as a wrong spacing or unit does."""
-    if landmarks.unit != "mm":
-        return ""
-    size = units_per_mm(replace(landmarks, modality=Modality.LATERAL, calibration=None))
-    if math.isnan(size) or _PLAUSIBLE_SIZE[0] <= size <= _PLAUSIBLE_SIZE[1]:
+    size = relative_size(landmarks)
+    if landmarks.unit != "mm" or math.isnan(size) or is_head_sized(landmarks):
         return ""
     cause = "pixel spacing" if landmarks.modality is Modality.LATERAL else "unit of the coordinates"
     return f"The head measures {size:.2g} times a typical adult's; check the {cause}."

@@ -32,6 +32,7 @@ class Assessment:
     z_score: float | None = None
     finding: str = ""
     class_: int | None = None
+    has_classes: bool = False
     borderline: bool = False
     withheld: bool = False
     note: str = ""
@@ -89,6 +90,7 @@ def _doubt(measurement: Measurement, landmarks: Landmarks, bite_note: str) -> st
 
 def _classified(assessment: Assessment, row: AnalysisRow) -> Assessment:
     value, error = assessment.measurement.value, assessment.measurement.error or 0.0
+    assessment = replace(assessment, has_classes=bool(row.classes))
     if value is None or not row.classes:
         return assessment
     lowest, own, highest = (

@@ -26,7 +26,7 @@ _MEAN_OVER_SD = {2: math.sqrt(math.pi / 2), 3: math.sqrt(8 / math.pi)}
 
 @dataclass(frozen=True)
 class Measurement:
-    """One value. `error` is its standard deviation; `note` says why it is missing, and `faulty` that points are wrong."""
+    """One value. `error` is its SD; `note` says why it is missing, and `faulty` that its points are wrong."""
 
     id: str
     value: float | None

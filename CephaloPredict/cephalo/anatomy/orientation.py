@@ -36,11 +36,14 @@ def located_arrays(landmarks: Landmarks) -> dict[str, Array]:
     return {label: np.array(point.position) for label, point in landmarks.located.items()}
 
 
+def relative_size(landmarks: Landmarks) -> float:
+    """Return the points' spread, seen from the side, over that of a typical adult in millimetres; NaN for too few."""
+    return float(length(profile_axes(located_arrays(landmarks))).mean())
+
+
 def units_per_mm(landmarks: Landmarks) -> float:
     """Return 1, or for uncalibrated points a guess from the head's size, which is fit for errors but not lengths."""
-    if landmarks.unit == "mm":
-        return 1.0
-    return float(length(profile_axes(located_arrays(landmarks))).mean())
+    return 1.0 if landmarks.unit == "mm" else relative_size(landmarks)
 
 
 def swapped_sides(landmarks: Landmarks) -> tuple[str, ...]:

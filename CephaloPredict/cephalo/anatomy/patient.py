@@ -28,3 +28,9 @@ class Patient:
     sex: Sex | None = None
     name: str | None = None
     id: str | None = None
+
+
+def sex_of(text: str) -> Sex:
+    """Return the sex that a word or its first letter names; ValueError for anything else."""
+    word = text.strip().casefold()
+    return Sex({"f": "female", "m": "male"}.get(word, word))

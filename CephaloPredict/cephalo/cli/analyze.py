@@ -1,0 +1,55 @@
+"""`cephalo analyze`: one case, from its image to its report."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from cephalo.cli import options
+from cephalo.cli.console import console_progress, tell, warn
+from cephalo.errors import InputError
+from cephalo.flow.analysis import analyze
+from cephalo.flow.outputs import CorrectionsExistError
+from cephalo.report.result import Result
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """Declare the options."""
+    meaning = "a volume, a mesh, a DICOM folder or zip, a radiograph, or a landmark file alone"
+    parser.add_argument("input", type=Path, metavar="INPUT", help=meaning)
+    options.add_out(parser)
+    for name, meaning in (
+        ("--landmarks", "your own points, in place of the suggested ones"),
+        ("--defect", "diseased bone, as one or two plane markups or a mask; it is filled and not measured"),
+    ):
+        parser.add_argument(name, type=Path, nargs="+", action="extend", metavar="FILE", help=meaning)
+    parser.add_argument("--segmentation", type=Path, metavar="FILE", help="your own bone, used as it stands")
+    parser.add_argument("--identifiers", action="store_true", help="put the name and id from DICOM in the report")
+    parser.add_argument("--overwrite", action="store_true", help="replace corrected landmarks in DIR")
+    options.add_analysis(parser, model=True)
+    options.add_calibration(parser, ruler=True)
+    options.add_detection(parser)
+
+
+def run(arguments: Namespace) -> None:
+    """Analyse the input."""
+    try:
+        result = analyze(
+            arguments.input,
+            arguments.out,
+            options.settings_of(arguments),
+            landmarks=arguments.landmarks or (),
+            segmentation=arguments.segmentation,
+            identifiers=arguments.identifiers,
+            overwrite=arguments.overwrite,
+            progress=console_progress(),
+        )
+    except CorrectionsExistError as error:
+        advice = "pass that file as --landmarks to keep them, or --overwrite"
+        raise InputError(f"{str(error).removesuffix('.')}; {advice}.") from error
+    announce(result, arguments.out)
+
+
+def announce(result: Result, out: Path) -> None:
+    """Print a result's warnings, and where its report is."""
+    for warning in (*result.warnings, *(result.predictions.warnings if result.predictions is not None else ())):
+        warn(warning)
+    tell(f"Wrote {out / 'report.html'} and the files beside it.")

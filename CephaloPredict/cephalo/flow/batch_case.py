@@ -1,0 +1,161 @@
+"""One case of a batch: done once, and again only when its inputs, its settings or its corrections change."""
+
+import hashlib
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+
+from cephalo.anatomy.landmarks import Landmark, Landmarks, Modality
+from cephalo.errors import InputError
+from cephalo.flow.analysis import finish, read_known_landmarks, read_segmentation
+from cephalo.flow.cases import Case, case_folder
+from cephalo.flow.outputs import same_decision
+from cephalo.flow.settings import Settings
+from cephalo.flow.tracing import read_image, trace
+from cephalo.io.files import staged_file
+from cephalo.io.landmarks import LANDMARKS_FILE, read_landmarks
+from cephalo.io.raw_points import with_pixel_size
+from cephalo.io.spreadsheets import Cell
+from cephalo.report.result import Result
+from cephalo.report.result_file import RESULT_FILE
+from cephalo.version import VERSION
+
+_RECORD_FILE = "batch.json"
+
+
+@dataclass(frozen=True)
+class Job:
+    """All that a worker needs, on this machine or another."""
+
+    case: Case
+    out: Path
+    settings: Settings
+    reports: bool
+
+    @property
+    def folder(self) -> Path:
+        """Where the case's files go."""
+        return case_folder(self.out, self.case.name)
+
+
+@dataclass(frozen=True)
+class Record:
+    """A finished case: its cells of the cohort table, and what they were made from.
+
+    `supplied` has the points that came with the input, which are thereby told from corrections to the output.
+    """
+
+    values: Mapping[str, float | None]
+    notes: Mapping[str, Cell]
+    fingerprint: str = ""
+    supplied: Mapping[str, list[float] | None] = field(default_factory=dict)
+
+
+def finished_record(job: Job) -> Record | None:
+    """Return the case's record, if all that it was made from is still the same."""
+    record = _stored_record(job)
+    is_current = record and record.fingerprint == _fingerprint(job) and (job.folder / RESULT_FILE).exists()
+    return record if is_current else None
+
+
+def run_job(job: Job) -> Record | str:
+    """Analyse the case, and return its record or the cause of its failure."""
+    try:
+        return _analysed(job)
+    except (InputError, OSError) as refusal:
+        return str(refusal)
+    except Exception as fault:  # One odd file must not end a night's work; its cause is listed with the failures.
+        return f"Unexpected {type(fault).__name__}: {fault}"
+
+
+def _analysed(job: Job) -> Record:
+    case, settings, at_start = job.case, job.settings, _fingerprint(job)
+    supplied = read_known_landmarks(case.landmark_files) if case.landmark_files else None
+    corrections = _corrections(job)
+    image, bone = read_image(case.image, settings) if case.image else None, read_segmentation(case.segmentation)
+    tracing = trace(image, settings, given=_combined(supplied, corrections), bone=bone)
+    del image
+    if _fingerprint(job) != at_start:
+        raise InputError("Its files changed while it was being analysed; run the batch again.")
+    result = finish(tracing, case.name, job.folder, settings, reports=job.reports, overwrite=True)
+    as_written = {
+        label: point.position and list(point.position)
+        for label, point in result.landmarks.reviewed.items()
+        if label not in (corrections or ())
+    }
+    record = Record(_values(result, settings), _notes(result), _fingerprint(job), as_written)
+    # Written last, so a case that was cut short has no current record.
+    with staged_file(job.folder / _RECORD_FILE) as scratch:
+        scratch.write_text(json.dumps(asdict(record)), encoding="utf-8")
+    return record
+
+
+def _stored_record(job: Job) -> Record | None:
+    try:
+        return Record(**json.loads((job.folder / _RECORD_FILE).read_text(encoding="utf-8")))
+    except (OSError, TypeError, ValueError):
+        return None
+
+
+def _corrections(job: Job) -> Landmarks | None:
+    if not (job.folder / LANDMARKS_FILE).exists():
+        return None
+    stored, record = read_landmarks(job.folder / LANDMARKS_FILE), _stored_record(job)
+    supplied = {
+        label: Landmark.at(position) if position else Landmark()
+        for label, position in (record.supplied if record else {}).items()
+    }
+    points = {label: at for label, at in stored.reviewed.items() if not same_decision(at, supplied.get(label))}
+    return replace(stored, points=points) if points else None
+
+
+def _combined(supplied: Landmarks | None, corrections: Landmarks | None) -> Landmarks | None:
+    if supplied is None or corrections is None:
+        return supplied or corrections
+    if supplied.modality is not corrections.modality:
+        raise InputError("Its corrected landmarks are from another kind of image than its landmark file.")
+    if supplied.modality is Modality.LATERAL and (calibration := corrections.calibration or supplied.calibration):
+        supplied, corrections = (with_pixel_size(each, calibration) for each in (supplied, corrections))
+    return supplied.with_points(corrections)
+
+
+def _fingerprint(job: Job) -> str:
+    settings = job.settings
+    chosen = [Path(choice) for choice in (*settings.analyses, settings.model, settings.detector) if choice]
+    digest = hashlib.sha256(repr((VERSION, settings, job.reports)).encode())
+    for path in (*job.case.inputs, *chosen):
+        digest.update(repr(list(_file_states(path))).encode())
+    # People edit these, and an edit need not change a file's size or its coarse time stamp.
+    for path in (*job.case.landmark_files, job.folder / LANDMARKS_FILE):
+        digest.update(path.read_bytes() if path.is_file() else b"")
+    return digest.hexdigest()
+
+
+def _file_states(path: Path) -> Iterator[tuple[str, int, int]]:
+    for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
+        if file.is_file():
+            status = file.stat()
+            yield file.name, status.st_size, status.st_mtime_ns
+
+
+def _values(result: Result, settings: Settings) -> dict[str, float | None]:
+    from cephalo.predict.values import cohort_values
+
+    measured = {label: measurement.value for label, measurement in result.measurements.items()}
+    return measured | cohort_values(result.landmarks, settings.midsagittal)
+
+
+def _notes(result: Result) -> dict[str, Cell]:
+    reviewed, total = len(result.landmarks.reviewed), len(result.landmarks)
+    awaited = any(not point.reviewed for point in result.landmarks.located.values())
+    return {
+        "review": "unreviewed" if not reviewed else "partly" if awaited else "reviewed",
+        "reviewed_points": reviewed,
+        "total_points": total,
+        "provisional": " ".join(dict.fromkeys(row.measurement.id for row in result.assessments if row.provisional)),
+        "bite": result.bite.value,
+        "age": result.patient.age_years,
+        "sex": result.patient.sex and result.patient.sex.value,
+        "warnings": " ".join(result.warnings),
+    }

@@ -1,0 +1,126 @@
+"""Finding the cases in a folder: images, DICOM folders, and landmark files with or without an image."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pydicom.misc import is_dicom
+
+from cephalo.errors import InputError
+from cephalo.io.landmarks import case_name, is_landmark_file, read_landmarks
+from cephalo.io.meshes import MESH_SUFFIXES
+from cephalo.io.radiographs import PICTURE_SUFFIXES, is_radiograph
+from cephalo.report.result_file import RESULT_FILE
+
+CASES_FOLDER = "cases"
+_IMAGE_SUFFIXES = (".nrrd", ".nhdr", ".nii", ".nii.gz", ".mha", ".mhd", ".zip", *MESH_SUFFIXES, *PICTURE_SUFFIXES)
+_MARKUPS_SUFFIXES = (".mrk.json", ".fcsv")
+
+
+@dataclass(frozen=True)
+class Case:
+    """One person's inputs."""
+
+    name: str
+    image: Path | None
+    landmark_files: tuple[Path, ...] = ()
+    segmentation: Path | None = None
+
+    @property
+    def inputs(self) -> list[Path]:
+        """Every file and folder that it is read from."""
+        return [path for path in (self.image, *self.landmark_files, self.segmentation) if path]
+
+
+def case_folder(out: Path, name: str) -> Path:
+    """Return where a batch keeps a case's files."""
+    return out / CASES_FOLDER / name
+
+
+def find_cases(folder: Path) -> list[Case]:
+    """Return the cases in a folder and below it, each with a name of its own. Output folders are passed over."""
+    if not folder.is_dir():
+        raise InputError(f"There is no folder {folder}.")
+    cases = list(_cases_in(folder))
+    # Two names that differ only by case are one folder on Windows and macOS.
+    repeats = Counter(case.name.casefold() for case in cases)
+    named = [
+        replace(case, name="_".join(case.inputs[0].relative_to(folder).parts) or case.name)
+        if repeats[case.name.casefold()] > 1
+        else case
+        for case in cases
+    ]
+    if clashes := [name for name, count in Counter(case.name.casefold() for case in named).items() if count > 1]:
+        raise InputError(f"More than one case in {folder} is named {clashes[0]}; rename one.")
+    return sorted(named, key=lambda case: case.name)
+
+
+def _cases_in(folder: Path) -> Iterator[Case]:
+    entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "~$", "__MACOSX")))
+    files = [entry for entry in entries if entry.is_file()]
+    folders = [entry for entry in entries if entry.is_dir() and not _is_output(entry)]
+    series = [entry for entry in folders if any(map(_is_slice, entry.rglob("*")))]
+    slices = list(filter(_is_slice, files))
+    images = [file for file in files if file not in slices and _is_image(file)]
+    # One file of slices is a whole multi-frame scan; several are one series.
+    yield from _matched([*images, *series, *([folder] if len(slices) > 1 else slices)], files)
+    for inner in folders:
+        if inner not in series and not inner.is_symlink():
+            cases = list(_cases_in(inner))
+            # A folder for each person names the case; a folder for each group is part of its name.
+            yield from (replace(at, name=inner.name if len(cases) == 1 else f"{inner.name}_{at.name}") for at in cases)
+
+
+def _matched(images: Sequence[Path], files: Sequence[Path]) -> Iterator[Case]:
+    """Give each landmark file and segmentation to the image whose name it bears; the rest are cases themselves."""
+    names = {image: case_name(image) for image in images}
+    owned: dict[Path, list[Path]] = {image: [] for image in images}
+    for file in files:
+        is_markups, name = _ends(file, _MARKUPS_SUFFIXES), case_name(file)
+        if not (is_markups or _ends(file, ".seg.nrrd") or (is_landmark_file(file) and file.suffix != ".json")):
+            continue
+        owners = [image for image in images if names[image] == name]
+        if is_markups and not owners:
+            begun = [image for image in images if name.startswith(tuple(names[image] + mark for mark in " _-."))]
+            owners = sorted(begun, key=lambda image: len(names[image]))[-1:]
+        for owner in owners:
+            owned[owner].append(file)
+        if not owners and _ends(file, ".seg.nrrd"):
+            yield Case(name, file)
+        elif not owners and (is_markups or _holds_one_case(file)):
+            yield Case(name, None, (file,))
+    for image, own in owned.items():
+        segmentation = next((file for file in own if _ends(file, ".seg.nrrd")), None)
+        yield Case(names[image], image, tuple(file for file in own if file != segmentation), segmentation)
+
+
+def _ends(path: Path, suffixes: str | tuple[str, ...]) -> bool:
+    return path.name.lower().endswith(suffixes)
+
+
+def _is_output(folder: Path) -> bool:
+    return (folder / RESULT_FILE).exists() or any(folder.glob(f"{CASES_FOLDER}/*/{RESULT_FILE}"))
+
+
+def _is_image(file: Path) -> bool:
+    return (_ends(file, (*_IMAGE_SUFFIXES, ".dcm")) and not _ends(file, ".seg.nrrd")) or _is_dicom(file)
+
+
+def _is_slice(file: Path) -> bool:
+    return _is_dicom(file) and not is_radiograph(file)
+
+
+def _is_dicom(file: Path) -> bool:
+    try:
+        return file.is_file() and file.name != "DICOMDIR" and is_dicom(file)
+    except OSError:
+        return False
+
+
+def _holds_one_case(file: Path) -> bool:
+    """Notes and covariates are text and CSV too."""
+    try:
+        return bool(read_landmarks(file).located)
+    except InputError:
+        return False

@@ -1,0 +1,81 @@
+"""Labelled cases: images with the points that a person placed on them, for training and scoring detectors."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from cephalo.anatomy.landmarks import Landmarks, Modality, Origin
+from cephalo.errors import InputError
+from cephalo.flow.cases import case_folder, find_cases
+from cephalo.io.landmarks import LANDMARKS_FILE, read_landmarks
+from cephalo.io.radiographs import Radiograph, is_radiograph, read_radiograph
+from cephalo.io.raw_points import FILE_MILLIMETRES, with_pixel_size
+
+
+@dataclass(frozen=True)
+class LabelledCase:
+    """`landmarks` holds the placed points only: a suggestion that nobody confirmed is no truth."""
+
+    name: str
+    image: Path
+    landmarks: Landmarks
+    spacing_mm: float | None = None
+
+    def radiograph(self) -> Radiograph:
+        """Read the image. If neither the user nor the file gives its pixel size, the tracing's calibration does."""
+        radiograph = read_radiograph(self.image, self.spacing_mm)
+        if radiograph.calibration or self.landmarks.calibration == FILE_MILLIMETRES:
+            return radiograph
+        return replace(radiograph, calibration=self.landmarks.calibration)
+
+    def tracing_on(self, radiograph: Radiograph) -> Landmarks:
+        """Return the points in the radiograph's own unit."""
+        calibration = radiograph.calibration
+        if calibration is None and self.landmarks.calibration:
+            raise InputError(f"The points of {self.name} are in millimetres, so give its pixel size with --spacing.")
+        tracing = with_pixel_size(self.landmarks, calibration) if calibration else self.landmarks
+        pixels = tracing.calibrated(None).positions(tracing)[:, :2]
+        outside = (pixels < -1).any(axis=1) | (pixels > radiograph.pixels.shape[::-1]).any(axis=1)
+        if outside.any():
+            labels = ", ".join(np.array(list(tracing))[outside])
+            raise InputError(f"In {self.name}, {labels} lie outside the image; check the unit and the pixel size.")
+        return tracing
+
+
+def labelled_cases(
+    folder: Path, *, corrections: Path | None = None, spacing_mm: float | None = None
+) -> tuple[list[LabelledCase], list[str]]:
+    """Pair a folder's images with their landmark files. Return the cases, and warnings on what was left out.
+
+    `corrections` is the output folder of a batch, whose landmark files then come first.
+    """
+    cases, unlabelled, unconfirmed = [], [], 0
+    for case in find_cases(folder):
+        corrected = corrections and case_folder(corrections, case.name) / LANDMARKS_FILE
+        files = [corrected] if corrected and corrected.is_file() else case.landmark_files
+        landmarks = read_landmarks(*files) if case.image and files else Landmarks({})
+        placed = {label: point for label, point in landmarks.items() if point.origin is Origin.PLACED}
+        unconfirmed += len(landmarks.located) - len(placed)
+        if case.image and placed:
+            cases.append(LabelledCase(case.name, case.image, replace(landmarks, points=placed), spacing_mm))
+        else:
+            unlabelled.append(case.name)
+    if not cases:
+        raise InputError(f"{folder} holds no image with a landmark file of the same name in which points are placed.")
+    _check_modality(cases)
+    warnings = [f"Left out, for want of an image or of placed points: {', '.join(unlabelled)}."] if unlabelled else []
+    if unconfirmed:
+        warnings.append(f"Left out {unconfirmed} suggested points that nobody has confirmed.")
+    return cases, warnings
+
+
+def _check_modality(cases: Sequence[LabelledCase]) -> None:
+    for case in cases:
+        flat = is_radiograph(case.image)
+        if flat != (case.landmarks.modality is Modality.LATERAL):
+            image, points = ("a radiograph", "in space") if flat else ("a scan", "in one plane")
+            raise InputError(f"{case.name} is {image}, but its points lie {points}.")
+        if case.landmarks.modality is not cases[0].landmarks.modality:
+            raise InputError(f"{cases[0].name} and {case.name} are a scan and a radiograph; keep the kinds apart.")

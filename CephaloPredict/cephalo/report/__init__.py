@@ -1,0 +1,1 @@
+"""What is known about a case, as tables, pictures and pages."""
