@@ -1,7 +1,7 @@
 """Reading a radiograph from a picture file or from DICOM."""
 
 import struct
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -25,7 +25,7 @@ class Radiograph:
 
     pixels: NDArray[Any]
     calibration: Calibration | None = None
-    patient: Patient = Patient()
+    patient: Patient = field(default_factory=Patient)
     warnings: tuple[str, ...] = ()
     source: str = "The image"
 

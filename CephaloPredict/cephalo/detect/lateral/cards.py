@@ -1,0 +1,33 @@
+"""What a radiograph detector's card says about its method and, for the shipped ones, about their data."""
+
+from typing import Any
+
+METHODS = {
+    "network": (
+        "Regression voting by two networks: one on the whole head, one on a patch around each point. "
+        "Both descend from ResNet-18 (timm/resnet18.a1_in1k, Apache-2.0, trained on ImageNet)."
+    ),
+    "trees": "Multiresolution regression voting by decision trees on SIFT patches, refined by a Hough forest.",
+}
+_DATA = {
+    "network": "ISBI 2015 images 001 to 150 and Hamedan images 001 to 080.",
+    "trees": "For isbi19, ISBI 2015 images 001 to 150 alone. For lateral45, Hamedan images 001 to 080 as well.",
+}
+TERMS = "ISBI 2015 publishes no licence, and the terms of the Hamedan set are unknown. Research use only."
+
+
+def public_card(kind: str, command: str) -> dict[str, Any]:
+    """Return the card of a detector that learned from the public sets."""
+    return {
+        "title": f"Lateral cephalogram detector ({kind})",
+        "method": METHODS[kind],
+        "data": _DATA[kind],
+        "labels": (
+            "isbi19 is the mean of the challenge's senior and junior doctor (Wang et al., Med Image Anal 31:63, 2016; "
+            "by way of Thaler et al., MELBA 2021). lateral45 is the mean of Dr Mollabashi and Dr Farhadifar, "
+            "Hamedan University."
+        ),
+        "people": "ISBI: patients aged 6 to 60, one device. Hamedan: a second device; ages are not given.",
+        "terms": TERMS,
+        "rebuild": command,
+    }

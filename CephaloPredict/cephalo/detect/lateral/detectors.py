@@ -1,0 +1,81 @@
+"""Choosing and loading a detector for radiographs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from cephalo.detect.lateral.atlas import Atlas
+from cephalo.detect.lateral.locator import Locator
+from cephalo.detect.lateral.network import locator as network
+from cephalo.detect.lateral.trees import locator as trees
+from cephalo.detect.lateral.uncertainty import ErrorModel
+from cephalo.errors import InputError
+from cephalo.io.model_file import SHIPPED_MODELS, read_model_file
+
+DETECTORS = ("network", "trees")
+_FALLBACK = (
+    "onnxruntime is not installed, so the less accurate trees detector placed the points. "
+    "Install onnxruntime to use the network."
+)
+
+
+@dataclass(frozen=True)
+class Detector:
+    """A model that is ready to use."""
+
+    name: str
+    card: Mapping[str, Any]
+    locator: Locator
+    errors: ErrorModel
+
+    def convention(self, landmark_set: str | None) -> int:
+        """Return the number of a landmark set's convention. The last one is the default."""
+        offered = self.locator.atlas.landmark_sets
+        if landmark_set is not None and landmark_set not in offered:
+            raise InputError(f"The detector {self.name} places {' or '.join(offered)}, not {landmark_set}.")
+        return offered.index(landmark_set or offered[-1])
+
+
+def load_detector(choice: str | Path | None = None) -> Detector:
+    """Load a shipped detector by name, or a model file. With no choice, take the best that can run here."""
+    if choice is None:
+        choice = "network" if _has_onnxruntime() else "trees"
+    path = shipped_model(str(choice)) if str(choice) in DETECTORS else Path(choice)
+    if not path.is_file():
+        raise InputError(f"There is no detector {choice}: choose {', '.join(DETECTORS)} or a model file.")
+    return _loaded(path.resolve(), Path(choice).name, path.stat().st_mtime_ns)
+
+
+def fallback_warnings(choice: str | Path | None) -> tuple[str, ...]:
+    """Return the announcement that is due where the default detector cannot run."""
+    return (_FALLBACK,) if choice is None and not _has_onnxruntime() else ()
+
+
+def shipped_model(name: str) -> Path:
+    """Return the file of one of DETECTORS."""
+    return SHIPPED_MODELS / f"lateral-{name}.cephalo"
+
+
+def _has_onnxruntime() -> bool:
+    try:
+        return find_spec("onnxruntime") is not None
+    except ImportError:
+        return False
+
+
+@lru_cache(maxsize=3)
+def _loaded(path: Path, name: str, _modified: int) -> Detector:
+    model = read_model_file(path, network.KIND, trees.KIND)
+    if model.kind == network.KIND and not _has_onnxruntime():
+        raise InputError(f"The detector {name} needs onnxruntime: install it, or choose the trees detector.")
+    try:
+        atlas = Atlas.stored_in(model)
+        errors = ErrorModel(**model.settings["errors"])
+        if model.kind == network.KIND:
+            return Detector(name, model.card, network.NetworkLocator(atlas, model.graphs), errors)
+        return Detector(name, model.card, trees.TreeLocator.stored_in(atlas, model.arrays), errors)
+    except (KeyError, TypeError) as error:
+        raise InputError(f"{path.name} is damaged: parts of the detector are missing.") from error

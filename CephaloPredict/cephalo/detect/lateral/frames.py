@@ -1,0 +1,77 @@
+"""The head's frame on a radiograph. Points in the plane are complex numbers here: x + iy, with y down."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Points = NDArray[np.complex128]
+NOWHERE = complex(np.nan, np.nan)
+
+
+@dataclass(frozen=True)
+class Frame:
+    """Carries the mean head, in its own millimetres, onto an image, in pixels: it turns, scales and shifts."""
+
+    turn: complex
+    shift: complex
+
+    @classmethod
+    def fitted(cls, shape: Points, points: Points, weights: NDArray[np.float64] | None = None) -> Self:
+        """Fit by weighted least squares, leaving out points that are NaN."""
+        known = np.isfinite(points)
+        share = np.ones(known.sum()) if weights is None else weights[known] + 1e-9
+        source, target = shape[known], points[known]
+        source_centre, target_centre = np.average(source, weights=share), np.average(target, weights=share)
+        source, target = source - source_centre, target - target_centre
+        turn = np.sum(share * source.conj() * target) / np.sum(share * np.abs(source) ** 2)
+        # Points that all coincide would leave a frame with no inverse.
+        turn = complex(turn) if abs(turn) > 1e-6 else 1e-6
+        return cls(turn, complex(target_centre - turn * source_centre))
+
+    @property
+    def pixels_per_mm(self) -> float:
+        """The working scale. It follows the head's size, so it is no calibration."""
+        return abs(self.turn)
+
+    def to_image(self, points: Points) -> Points:
+        """Map points of the head's frame to pixels."""
+        return self.turn * points + self.shift
+
+    def to_head(self, points: Points) -> Points:
+        """Map pixels to the head's frame."""
+        return (points - self.shift) / self.turn
+
+
+def mean_shape(tracings_mm: Points) -> Points:
+    """Average tracings (one a row, NaN where unknown) after aligning them; the middle of its box is the origin."""
+    shape = np.nanmean(tracings_mm - np.nanmean(tracings_mm, axis=1, keepdims=True), axis=0)
+    for _ in range(3):
+        frames = [Frame.fitted(shape, tracing) for tracing in tracings_mm]
+        aligned = np.nanmean([frame.to_head(row) for frame, row in zip(frames, tracings_mm, strict=True)], axis=0)
+        shape = aligned * np.mean([frame.turn for frame in frames])
+    return shape - complex(shape.real.min() + shape.real.max(), shape.imag.min() + shape.imag.max()) / 2
+
+
+def median_point(points: Points) -> Points:
+    """Return the median along the first axis, for x and y apart, leaving out NaN."""
+    return np.nanmedian(points.real, axis=0) + 1j * np.nanmedian(points.imag, axis=0)
+
+
+def grid(rows: int, columns: int) -> Points:
+    """Return the centres of a raster's cells, one unit apart, around the origin."""
+    return (np.arange(columns) - (columns - 1) / 2) + 1j * (np.arange(rows)[:, None] - (rows - 1) / 2)
+
+
+@dataclass(frozen=True)
+class View:
+    """A raster in the head's frame."""
+
+    mm_per_pixel: float
+    rows: int
+    columns: int
+
+    def raster(self) -> Points:
+        """Return each pixel's place in millimetres from the view's centre."""
+        return grid(self.rows, self.columns) * self.mm_per_pixel

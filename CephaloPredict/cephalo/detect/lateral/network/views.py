@@ -1,0 +1,42 @@
+"""What each of the two networks sees, and how its cells' votes become points."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cephalo.detect.lateral.frames import Points, View, grid
+
+CELL = 8
+"""Input pixels between two voting cells."""
+
+
+HEAD = View(0.5, 320, 288)
+PATCH = View(0.26, 96, 96)
+
+
+@dataclass(frozen=True)
+class Tally:
+    """Voted points in input pixels from the centre, the votes' spread, and the share of weight behind them."""
+
+    points: Points
+    spread: NDArray[np.float64]
+    support: NDArray[np.float64]
+
+
+def tally(votes: NDArray[np.float32], reach_cells: float) -> Tally:
+    """Average the votes near each peak. `votes` is [point, (log weight, dx, dy), row, column].
+
+    "Not in view" takes part in every vote with a log weight of zero.
+    """
+    cells = grid(*votes.shape[-2:]).ravel()
+    log_weight, dx, dy = votes.reshape(len(votes), 3, -1).astype(float).transpose(1, 0, 2)
+    top = log_weight.max(axis=1, keepdims=True)
+    weight = np.exp(log_weight - top)
+    total = weight.sum(axis=1) + np.exp(np.minimum(-top[:, 0], 50))
+    weight *= np.abs(cells - cells[log_weight.argmax(axis=1), None]) <= reach_cells
+    near = weight.sum(axis=1)
+    targets = (cells + dx + 1j * dy) * CELL
+    points = (weight * targets).sum(axis=1) / near
+    spread = np.sqrt((weight * np.abs(targets - points[:, None]) ** 2).sum(axis=1) / near)
+    return Tally(points, spread, near / total)

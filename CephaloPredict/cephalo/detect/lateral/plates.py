@@ -1,0 +1,60 @@
+"""A radiograph's grey values, resampled in the way that the detectors look at them."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+from scipy import ndimage
+
+from cephalo.detect.lateral.frames import Frame, Points, View
+
+
+def stretched(pixels: NDArray[Any]) -> NDArray[np.uint8]:
+    """Spread the grey values over 0 to 255, so that bit depth and windowing do not matter."""
+    low, high = np.percentile(pixels[:: 1 + len(pixels) // 300, :: 1 + len(pixels) // 300], [0.5, 99.5])
+    gain = 255 / max(high - low, 1e-12)
+    if pixels.dtype == np.uint8:
+        table = np.clip((np.arange(256) - low) * gain + 0.5, 0, 255).astype(np.uint8)
+        return np.asarray(Image.fromarray(pixels).point(table.tolist()))
+    return np.clip((pixels.astype(np.float32) - np.float32(low)) * np.float32(gain) + 0.5, 0, 255).astype(np.uint8)
+
+
+@dataclass(frozen=True)
+class Plate:
+    """A smaller copy of an image, addressed in the original's pixels. `zoom` is its size over the original's."""
+
+    pixels: NDArray[np.uint8]
+    zoom: tuple[float, float] = (1.0, 1.0)
+
+    @property
+    def size(self) -> complex:
+        """The original's width and height."""
+        return complex(self.pixels.shape[1] / self.zoom[0], self.pixels.shape[0] / self.zoom[1])
+
+    def holds(self, points: Points) -> NDArray[np.bool_]:
+        """Tell which points lie on the image."""
+        beyond = points - self.size
+        return (np.minimum(points.real, points.imag) >= -0.5) & (np.maximum(beyond.real, beyond.imag) <= -0.5)
+
+    def shrunk(self, step: float) -> Self:
+        """Return a copy that is smooth enough to be sampled every `step` pixels of the original."""
+        rows, columns = self.pixels.shape
+        width = min(columns, max(2, round(self.size.real / step)))
+        height = min(rows, max(2, round(self.size.imag / step)))
+        if (width, height) == (columns, rows):
+            return self
+        image = Image.fromarray(self.pixels).resize((width, height), Image.Resampling.HAMMING)
+        return type(self)(np.asarray(image), (self.zoom[0] * width / columns, self.zoom[1] * height / rows))
+
+    def seen(self, frame: Frame, view: View, centres: Points | complex = 0j) -> NDArray[np.float32]:
+        """Sample a view around each of the centres, which lie in the head's frame."""
+        smooth = self.shrunk(0.8 * view.mm_per_pixel * frame.pixels_per_mm)
+        return smooth.at(frame.to_image(np.asarray(centres)[..., None, None] + view.raster()))
+
+    def at(self, points: Points) -> NDArray[np.float32]:
+        """Interpolate grey values from 0 to 1; beyond the image lies air."""
+        rows = (points.imag + 0.5) * self.zoom[1] - 0.5
+        columns = (points.real + 0.5) * self.zoom[0] - 0.5
+        return ndimage.map_coordinates(self.pixels, [rows, columns], np.float32, order=1) / np.float32(255)

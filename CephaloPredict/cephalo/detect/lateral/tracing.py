@@ -1,0 +1,105 @@
+"""Tracing a lateral cephalogram."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from cephalo.anatomy.definitions import landmark_set as ids_of_set
+from cephalo.anatomy.landmarks import Landmark, Landmarks, Modality, Origin
+from cephalo.detect.lateral.completion import complete_tracing
+from cephalo.detect.lateral.detectors import fallback_warnings, load_detector
+from cephalo.detect.lateral.plates import Plate, stretched
+from cephalo.detect.lateral.pose import CONVINCING
+from cephalo.detect.lateral.search import Finding, search
+from cephalo.detect.lateral.soft_tissue import ASSUMED_ERRORS_MM, soft_tissue_points
+from cephalo.errors import InputError
+from cephalo.io.radiographs import Radiograph
+from cephalo.progress import Progress, silent
+
+FEWEST_PIXELS = 200
+LEAST_SUPPORT = 0.15
+_HEAD_SIZE_RANGE = (0.72, 1.45)
+
+
+def trace_radiograph(
+    radiograph: Radiograph,
+    *,
+    landmark_set: str | None = None,
+    detector: str | Path | None = None,
+    progress: Progress = silent,
+) -> Landmarks:
+    """Suggest the landmarks: in millimetres if the radiograph is calibrated, and in pixels if not.
+
+    `landmark_set` is "lateral45" (the default) or "isbi19". `detector` is "network", "trees" or a model file.
+    """
+    progress(0.0, "Loading the detector")
+    model = load_detector(detector)
+    convention, atlas = model.convention(landmark_set), model.locator.atlas
+    progress(0.2, "Finding the landmarks")
+    plate = square_plate(radiograph)
+    finding = search(plate, model.locator, convention)
+    if finding is None:
+        raise InputError(f"{radiograph.source} is not a lateral cephalogram: it shows no head from the side.")
+
+    frame = finding.pose.frame
+    spacing = np.array(radiograph.calibration.spacing_mm if radiograph.calibration else (1.0, 1.0))
+
+    def landmark(pixel: complex | None, origin: Origin, error_mm: float) -> Landmark:
+        if pixel is None:
+            return Landmark()
+        square = finding.pose.orientation.undone(np.array(pixel), finding.plate.size)
+        place = (np.array([square.real, square.imag]) + 0.5) * plate.zoom - 0.5
+        return Landmark.at([*(place * spacing), 0], origin, error_mm * frame.pixels_per_mm * spacing.min())
+
+    pixels = frame.to_image(finding.estimate.points)
+    seen = (finding.pose.sighting.support >= LEAST_SUPPORT) & finding.plate.holds(pixels)
+    found = {label: pixel for label, pixel, in_view in zip(atlas.ids, pixels, seen, strict=True) if in_view}
+    errors = dict(zip(atlas.ids, model.errors.expected(finding.estimate.cues, convention), strict=True))
+    points = {label: landmark(found.get(label), Origin.DETECTED, errors[label]) for label in atlas.offered}
+    lost = [label for label in points if label not in found]
+    warnings = (*radiograph.warnings, *fallback_warnings(detector), *_warnings(radiograph, finding, lost))
+    landmarks = Landmarks(points, Modality.LATERAL, radiograph.calibration, warnings)
+    if atlas.landmark_sets[convention] != "lateral45":
+        return landmarks
+
+    progress(0.8, "Tracing the profile")
+    profile = {
+        label: landmark(pixel, Origin.ESTIMATED, ASSUMED_ERRORS_MM[label])
+        for label, pixel in soft_tissue_points(finding.plate, found).items()
+        if label not in points
+    }
+    return _in_order(complete_tracing(landmarks.with_points(profile)))
+
+
+def square_plate(radiograph: Radiograph) -> Plate:
+    """Return the grey values, addressed in square pixels as small as the radiograph's shorter side of a pixel."""
+    rows, columns = radiograph.pixels.shape
+    if min(rows, columns) < FEWEST_PIXELS:
+        raise InputError(f"{radiograph.source} has only {columns} × {rows} pixels, too few for a lateral cephalogram.")
+    across, down = radiograph.calibration.spacing_mm if radiograph.calibration else (1.0, 1.0)
+    if not 1 / 3 < (columns * across) / (rows * down) < 3:
+        raise InputError(f"{radiograph.source} is a narrow strip, not a lateral cephalogram.")
+    pixels = stretched(radiograph.pixels)
+    if not pixels.any():
+        raise InputError(f"{radiograph.source} is blank, not a lateral cephalogram.")
+    return Plate(pixels, (min(across, down) / across, min(across, down) / down))
+
+
+def _in_order(landmarks: Landmarks) -> Landmarks:
+    labels = (*ids_of_set("lateral45"), *landmarks)
+    return replace(landmarks, points={label: landmarks.get(label, Landmark()) for label in labels})
+
+
+def _warnings(radiograph: Radiograph, finding: Finding, lost: list[str]) -> Iterator[str]:
+    if finding.pose.orientation.transposed or finding.pose.orientation.upside_down:
+        yield "The image is on its side or upside down; the points were placed on it as it lies."
+    if finding.pose.likeness < CONVINCING:
+        yield "The image is unlike those that the detector learned from; check every point."
+    if lost:
+        yield f"Not found on the image: {', '.join(lost)}."
+    if radiograph.calibration:
+        size = finding.pose.frame.pixels_per_mm * min(radiograph.calibration.spacing_mm)
+        if not _HEAD_SIZE_RANGE[0] < size < _HEAD_SIZE_RANGE[1]:
+            yield f"With this pixel size the head is {size:.2g} times the usual size; check the calibration."

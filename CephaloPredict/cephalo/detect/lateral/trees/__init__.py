@@ -1,0 +1,1 @@
+"""Multiresolution regression voting by decision trees on SIFT patches. Using it needs no extra package."""
