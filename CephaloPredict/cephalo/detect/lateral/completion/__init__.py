@@ -1,0 +1,5 @@
+"""The landmarks that no labelled image teaches: estimated from the others, and marked so until a person confirms."""
+
+from cephalo.detect.lateral.completion.estimates import complete_tracing
+
+__all__ = ["complete_tracing"]

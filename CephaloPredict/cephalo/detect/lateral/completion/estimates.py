@@ -1,0 +1,99 @@
+"""Filling in a tracing: first from the shape model, then from definitions."""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from cephalo.anatomy.definitions import landmark_definitions
+from cephalo.anatomy.landmarks import Landmark, Landmarks, Modality, Origin
+from cephalo.anatomy.measurements import HAND_ERROR_MM
+from cephalo.detect.lateral.completion.shape import KIND, Placement, TracingShape
+from cephalo.io.model_file import SHIPPED_MODELS, read_model_file
+
+MODEL_PATH = SHIPPED_MODELS / "lateral-completion.cephalo"
+FROM_SHAPE = ("UIA", "LIA", "U6E", "U6A", "L6E", "L6A", "UL5", "Co", "Ba")
+_FEWEST_POINTS = 8
+_WORST_FIT_MM = 15.0
+
+
+@dataclass(frozen=True)
+class _Rule:
+    """A point `share` of the way from `start` to `end`, then `aside_mm` square to that line.
+
+    Aside is backwards from a downward line, and downwards from a forward one. The figures are rough anatomy, and
+    `error_mm` is assumed: no labelled data has these points.
+    """
+
+    start: str
+    end: str
+    share: float
+    aside_mm: float = 0.0
+    error_mm: float = 0.0
+
+
+_RULES = {
+    "Pr": _Rule("UIA", "UI", 0.52, -3.8, 2.0),
+    "FA": _Rule("UIA", "UI", 0.8, -2.8, 1.5),
+    "Id": _Rule("LI", "LIA", 0.46, -3.2, 2.0),
+    "Se": _Rule("S", "N", 0.37, -3.0, 4.0),
+    "Ptm": _Rule("PNS", "ANS", -0.02, -9.0, 4.0),
+    "Bolton": _Rule("Ba", "ANS", -0.2, 2.0, 5.0),
+}
+
+
+def complete_tracing(landmarks: Landmarks) -> Landmarks:
+    """Estimate the apices, molars, Co, Ba and a few more, where they are absent or were estimated before.
+
+    No other point is touched. A tracing with too few points, or one unlike any head, comes back as it is.
+    """
+    if landmarks.modality is not Modality.LATERAL:
+        return landmarks
+    model = _shipped_model()
+    trusted = [label in landmarks.located and landmarks[label].origin is not Origin.ESTIMATED for label in model.ids]
+    points = np.where(trusted, landmarks.positions(model.ids) @ (1, 1j, 0), np.nan)
+    if sum(trusted) < _FEWEST_POINTS:
+        return landmarks
+    placement = Placement.fitted(model.mean[trusted], points[trusted])
+    scale = abs(placement.factor)
+    if not np.abs(placement.onto_image(model.mean[trusted]) - points[trusted]).mean() < _WORST_FIT_MM * scale:
+        return landmarks
+    errors = np.array([_error(landmarks.get(label, Landmark()), scale) for label in model.ids])
+    estimates = dict(zip(model.ids, zip(*model.completed(points, errors), strict=True), strict=True))
+    landmarks = _with_estimates(landmarks, {label: estimates[label] for label in FROM_SHAPE})
+    return _with_estimates(landmarks, dict(_by_rules(landmarks, placement)))
+
+
+@cache
+def _shipped_model() -> TracingShape:
+    return TracingShape.stored_in(read_model_file(MODEL_PATH, KIND))
+
+
+def _error(point: Landmark, scale: float) -> float:
+    return HAND_ERROR_MM * scale if point.error is None else point.error
+
+
+def _by_rules(landmarks: Landmarks, placement: Placement) -> Iterator[tuple[str, tuple[complex, float]]]:
+    scale = abs(placement.factor)
+    midway = {at: _Rule(*each.midway, 0.5) for at, each in landmark_definitions().items() if len(each.midway) == 2}
+    for label, rule in (midway | _RULES).items():
+        start, end = placement.into_shape(landmarks.positions([rule.start, rule.end]) @ (1, 1j, 0))
+        if np.isfinite(end - start):
+            point = start + rule.share * (end - start) + rule.aside_mm * 1j * np.sign(end - start)
+            carried = abs(1 - rule.share) * _error(landmarks[rule.start], scale)
+            carried += abs(rule.share) * _error(landmarks[rule.end], scale)
+            yield label, (complex(placement.onto_image(point)), math.hypot(carried, rule.error_mm * scale))
+
+
+def _with_estimates(landmarks: Landmarks, estimates: Mapping[str, tuple[complex, float]]) -> Landmarks:
+    depth = float(np.median(landmarks.positions(landmarks.located)[:, 2]))
+    settled = {at for at, point in landmarks.items() if point.reviewed or point.origin is Origin.DETECTED}
+    return landmarks.with_points(
+        {
+            label: Landmark.at((point.real, point.imag, depth), Origin.ESTIMATED, error)
+            for label, (point, error) in estimates.items()
+            if label not in settled
+        }
+    )

@@ -1,0 +1,86 @@
+"""One Gaussian over the shape of a whole tracing, so that any points predict any others.
+
+Points are complex numbers, forward + i × down, and NaN where they are missing.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from cephalo.anatomy.geometry import Array
+from cephalo.io.model_file import ModelFile
+
+KIND = "tracing-shape"
+Points = NDArray[np.complex128]
+MEAN_OVER_SD = np.sqrt(np.pi / 2)
+"""The mean length of a normal vector in the plane with an SD of 1 along each axis."""
+CONVENTION_SD_MM = 1.0
+"""How differently two schools place one landmark; it keeps the model from leaning on fine detail."""
+_FREE_POSE_SD_MM = 30.0
+
+
+@dataclass(frozen=True)
+class Placement:
+    """The mirror, turn, scale and shift that take a shape onto an image."""
+
+    factor: complex
+    shift: complex
+    mirrored: bool
+
+    @classmethod
+    def fitted(cls, shape: Points, points: Points) -> Self:
+        """Return the placement that takes the shape closest to the points."""
+        options = []
+        for mirrored, source in ((False, shape), (True, shape.conj())):
+            centred = source - source.mean()
+            factor = np.vdot(centred, points) / np.vdot(centred, centred)
+            options.append(cls(complex(factor), complex(points.mean() - factor * source.mean()), mirrored))
+        return max(options, key=lambda option: abs(option.factor))
+
+    def onto_image(self, shape: Points) -> Points:
+        """Return where points of the shape lie on the image."""
+        return self.factor * (shape.conj() if self.mirrored else shape) + self.shift
+
+    def into_shape(self, points: Points) -> Points:
+        """Return where points of the image lie in the shape."""
+        shape = (points - self.shift) / self.factor
+        return shape.conj() if self.mirrored else shape
+
+
+@dataclass(frozen=True, eq=False)
+class TracingShape:
+    """The mean in a typical adult's millimetres, and the covariance of (forward, down) of each point in turn."""
+
+    ids: tuple[str, ...]
+    mean: Points
+    covariance: Array
+    error_factor: float = 1.0
+
+    @classmethod
+    def stored_in(cls, file: ModelFile) -> Self:
+        """Take the model out of its file."""
+        mean = file.arrays["mean"].astype(float).view(complex)
+        return cls(tuple(file.settings["ids"]), mean, file.arrays["covariance"], file.settings["error_factor"])
+
+    def as_file(self, card: Mapping[str, Any]) -> ModelFile:
+        """Return the model, ready to be written."""
+        arrays = {"mean": self.mean.view(float).round(6), "covariance": self.covariance.round(6)}
+        return ModelFile(KIND, card, {"ids": self.ids, "error_factor": self.error_factor}, arrays)
+
+    def completed(self, points: Points, errors: Array) -> tuple[Points, Array]:
+        """Return every point's expected place on the image and its expected error, from those that are known."""
+        known = np.isfinite(points)
+        placement = Placement.fitted(self.mean[known], points[known])
+        scale, seen = abs(placement.factor), np.repeat(known, 2)
+        # The placement rests on other points than in training, so the shape may still shift, turn and grow freely.
+        moves = np.array([self.mean * 0 + 1, self.mean * 0 + 1j, self.mean / 100, self.mean * 0.01j]).view(float)
+        covariance = self.covariance + _FREE_POSE_SD_MM**2 * moves.T @ moves
+        noise = np.repeat((errors[known] / scale / MEAN_OVER_SD) ** 2 + CONVENTION_SD_MM**2, 2)
+        gain = np.linalg.solve(covariance[seen][:, seen] + np.diag(noise), covariance[seen]).T
+        offsets = gain @ (placement.into_shape(points[known]) - self.mean[known]).view(float)
+        variances = np.diag(covariance - gain @ covariance[seen]).reshape(-1, 2).mean(axis=1)
+        expected_errors = self.error_factor * MEAN_OVER_SD * np.sqrt(variances) * scale
+        return placement.onto_image(self.mean + offsets.view(complex)), expected_errors
