@@ -12,7 +12,9 @@ from cephalo.io.numbers import cell_text, readings
 
 Cell = str | float | bool | None
 Rows = Iterable[Sequence[Cell]]
-_FORMULA = re.compile(r"'*\s*[=+\-@]")
+# A spreadsheet that expects semicolons or tabs starts a new cell after each one, inside quotes or not.
+_FORMULA_START = re.compile(r"(^|[;\t\n])(?='* *[=+\-@])")
+_GUARD = re.compile(r"(^|[;\t\n])'(?='* *[=+\-@])")
 _DECIMALS = 6
 
 
@@ -48,14 +50,14 @@ def write_xlsx(path: Path, sheets: Mapping[str, tuple[Sequence[str], Rows]]) -> 
             sheet.column_dimensions[column[0].column_letter].width = min(widest + 2, 60)
             for cell in column:
                 if isinstance(cell.value, str):
-                    cell.data_type, cell.quotePrefix = "s", bool(_FORMULA.match(cell.value))
+                    cell.data_type, cell.quotePrefix = "s", bool(_FORMULA_START.match(cell.value))
     with staged_file(path) as scratch:
         workbook.save(scratch)
 
 
 def unguarded(text: str) -> str:
     """Return a CSV cell without the apostrophe that kept it from being a formula."""
-    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+    return _GUARD.sub(r"\1", text) if "'" in text else text
 
 
 def _plain(cell: Cell) -> Cell:
@@ -69,6 +71,5 @@ def _plain(cell: Cell) -> Cell:
 def _csv_cell(cell: Cell) -> str:
     if not isinstance(cell, str):
         return cell_text(_plain(cell))
-    # A spreadsheet that expects semicolons starts a new cell after each one, inside quotes or not.
-    text = re.sub(r"([;\t\r\n] *)(?=[=@]|[+\-](?![\d.]))", r"\1'", cell.replace("\r", " "))
-    return f"'{text}" if _FORMULA.match(text) and not readings(text) else text
+    text = cell.replace("\r", " ")
+    return text if readings(text) else _FORMULA_START.sub(r"\g<0>'", text)
