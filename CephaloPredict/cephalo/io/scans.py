@@ -43,11 +43,22 @@ def read_scan(path: Path, rank: Callable[[Scan], float] | None = None) -> Scan:
 
 def write_scan(path: Path, scan: Volume) -> None:
     """Write the voxels in the format that the suffix names."""
+    write_image(path, scan.to_image())
+
+
+def write_image(path: Path, image: sitk.Image) -> None:
+    """Write a volume with its header fields, whole or not at all."""
     with staged_file(path) as scratch:
-        sitk.WriteImage(scan.to_image(), scratch, useCompression=True, compressionLevel=1)
+        try:
+            sitk.WriteImage(image, scratch, useCompression=True, compressionLevel=1)
+            # ITK's writers can stay silent on a full disk.
+            sitk.ReadImage(scratch)
+        except RuntimeError as error:
+            raise OSError(f"{path.name} could not be written whole; the disk may be full.") from error
 
 
-def _read_volume(path: Path) -> Volume:
+def read_image(path: Path) -> sitk.Image:
+    """Read a three-dimensional volume file with its header fields, unless the header says that it is too large."""
     reader = sitk.ImageFileReader()
     reader.SetFileName(str(path))
     try:
@@ -61,7 +72,11 @@ def _read_volume(path: Path) -> Volume:
         image = reader.Execute()
     except RuntimeError as error:
         raise InputError(f"{path.name} is damaged, or is not a scan (NRRD, NIfTI, MHA or DICOM).") from error
-    volume = Volume.from_image(image[:, :, :, 0] if len(size) == 4 else image)
+    return image[:, :, :, 0] if len(size) == 4 else image
+
+
+def _read_volume(path: Path) -> Volume:
+    volume = Volume.from_image(read_image(path))
     if volume.voxels.ndim == 3:
         return volume
     if not path.name.lower().endswith(".seg.nrrd"):

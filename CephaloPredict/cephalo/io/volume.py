@@ -90,6 +90,16 @@ class Volume:
         matrix[:3, 3] = self.grid.positions([axis.start for axis in window])
         return Volume(self.voxels[window], matrix)
 
+    def padded(self, count: int) -> "Volume":
+        """Return a copy with so many voxels of zero on every side, in the same place."""
+        matrix = self.ijk_to_lps.copy()
+        matrix[:3, 3] = self.grid.positions([-count] * 3)
+        return Volume(np.pad(self.voxels, count), matrix)
+
+    def moved(self, matrix: Floats) -> "Volume":
+        """Return the same voxels, carried along by a 4 × 4 matrix."""
+        return Volume(self.voxels, matrix @ self.ijk_to_lps)
+
     def binned(self, spacing_mm: float) -> "Volume":
         """Average whole blocks of voxels, as large as fit in `spacing_mm`."""
         factors = np.clip((spacing_mm / self.grid.spacing_mm + 0.05).astype(int), 1, self.voxels.shape)

@@ -1,0 +1,89 @@
+"""Telling from a scan's own grey values where bone begins."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage, signal
+
+from cephalo.errors import InputError
+from cephalo.io.volume import Floats, Volume
+
+BONE = 250.0
+"""Where bone begins on the scale of densities, on which air is −1000 and soft tissue 0."""
+_MOST_LABELS = 64
+_BINS = 256
+
+
+@dataclass(frozen=True)
+class Greys:
+    """The grey values of air and soft tissue. In a mask, whatever is above `soft` is bone."""
+
+    air: float
+    soft: float
+    is_mask: bool = False
+
+    @classmethod
+    def of(cls, scan: Volume) -> "Greys":
+        """Read them off the histogram, whatever its offset and scale, and however padding and metal stretch it."""
+        stride = max(1, round((scan.voxels.size / 400_000) ** (1 / 3)))
+        values = scan.voxels[::stride, ::stride, ::stride].astype(np.float32).ravel()
+        values = values[np.isfinite(values)]
+        levels = np.unique(values)
+        if len(levels) < 2:
+            raise InputError("The volume is empty: all its voxels have one value.")
+        if len(levels) <= _MOST_LABELS and levels[0] >= 0:
+            return cls(float(levels[0]), float(levels[0]), is_mask=True)
+        # Padding is one value, far below the next.
+        while len(levels) > 2 and levels[1] - levels[0] > 0.12 * (np.quantile(values, 0.99) - levels[0]):
+            if (values > levels[0]).mean() < 0.05 or len(_peaks(values[values > levels[0]])) < 2:
+                break
+            values, levels = values[values > levels[0]], levels[1:]
+        peaks = _peaks(values)
+        if len(peaks) < 2:
+            raise InputError("The volume shows no head: its grey values hold no air beside soft tissue.")
+        return cls(*peaks)
+
+    def density(self, grey: Floats | float) -> Floats:
+        """Convert grey values. A mask's bone is twice `BONE`, so that its surface lies halfway."""
+        if self.is_mask:
+            return np.greater(grey, self.soft) * np.float32(2 * BONE)
+        scaled = np.subtract(grey, self.soft, dtype=np.float32) * np.float32(1000 / (self.soft - self.air))
+        return np.nan_to_num(scaled, nan=-1000).clip(-1000, 4000)
+
+    def densities(self, scan: Volume, spacing_mm: float) -> Volume:
+        """Convert a scan, averaged into voxels of at most that size."""
+        if self.is_mask:
+            share = Volume(scan.voxels > self.soft, scan.ijk_to_lps).binned(spacing_mm)
+            return Volume(share.voxels * np.float32(2 * BONE), share.ijk_to_lps)
+        binned = scan.binned(spacing_mm)
+        return Volume(self.density(binned.voxels), binned.ijk_to_lps)
+
+    @property
+    def threshold(self) -> float:
+        """The grey value at which bone begins."""
+        return self.soft + (0.5 if self.is_mask else BONE / 1000 * (self.soft - self.air))
+
+
+def boneness(density: Floats, threshold: float = BONE) -> Floats:
+    """Return 0 for soft tissue and air alike, and 1 for bone, so that masks, CT and CBCT look the same."""
+    return np.clip((density - np.float32(threshold)) / np.float32(340) + np.float32(0.5), 0, 1)
+
+
+def _peaks(values: Floats) -> list[float]:
+    """Return the grey values of air and soft tissue, or fewer if the histogram has no two such peaks."""
+    low, high = np.quantile(values, [0.001, 0.995])
+    if high <= low:
+        return []
+    margin = 0.1 * (high - low)
+    counts, edges = np.histogram(values, _BINS, (low - margin, high + margin))
+    heights = np.sqrt(ndimage.gaussian_filter1d(counts.astype(float), 2.5))
+    found, shape = signal.find_peaks(heights, prominence=0.04 * heights.max())
+    greys, prominence = (edges[found] + edges[found + 1]) / 2, shape["prominences"]
+    # Fat, lung and the table make peaks too, but close to one of the two or lower than both.
+    apart = greys > greys.min(initial=np.inf) + 0.3 * (high - low)
+    if not apart.any():
+        return []
+    soft = greys[apart][prominence[apart].argmax()]
+    dark = greys < soft - 0.25 * (high - low)
+    air = greys[dark][prominence[dark].argmax()]
+    return [float(air), float(soft)]

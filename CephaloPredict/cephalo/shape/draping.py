@@ -1,0 +1,66 @@
+"""Bending a fitted mandible smoothly onto bone, past what the model's modes allow."""
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial.distance import cdist
+
+from cephalo.io.meshes import Surface
+from cephalo.io.volume import Floats
+from cephalo.shape.fitting import OrientedPoints, Pins
+
+_BENDS_MM = ((40.0, 3.0), (16.0, 1.5), (7.0, 0.8))
+"""The width and the likely size of the bends that are allowed."""
+_ANCHORS = 260
+
+
+def draped(start: Surface, bone: Surface, pins: Pins | None, reaches_mm: tuple[float, ...]) -> Floats:
+    """Return the vertices of `start`, moved onto a surface that is all mandible."""
+    bends, target = _bends(start.vertices), OrientedPoints.of(bone)
+    some_bone = np.arange(len(target.points))[:: max(1, len(target.points) // len(start.vertices))]
+    surface = start
+    for reach in reaches_mm:
+        pull, weight = _pull(surface, target, some_bone, reach)
+        weight, pull = weight * (3 / reach) ** 2, pull * (3 / reach) ** 2
+        if pins:
+            weight[pins.vertices] += 8 * pins.sd_mm**-2
+            pull[pins.vertices] += 8 * (pins.targets - surface.vertices[pins.vertices]) / pins.sd_mm[:, None] ** 2
+        wanted = pull + weight[:, None] * (surface.vertices - start.vertices)
+        weighted = bends * np.sqrt(weight, dtype=np.float32)[:, None]
+        amounts = np.linalg.solve(weighted.T @ weighted + np.eye(bends.shape[1]), bends.T @ wanted.astype(np.float32))
+        surface = Surface(start.vertices + bends @ amounts.astype(np.float32), start.triangles)
+    mean_of_neighbours = neighbour_means(start)
+    for _ in range(2):
+        pull, weight = _pull(surface, target, some_bone, reaches_mm[-1])
+        step = mean_of_neighbours @ pull / (mean_of_neighbours @ weight + 0.1)[:, None]
+        surface = Surface(surface.vertices + mean_of_neighbours @ (step + mean_of_neighbours @ step) / 2, start.triangles)
+    return surface.vertices
+
+
+def neighbour_means(surface: Surface) -> sparse.csr_array:
+    """Return the matrix that averages a value over each vertex's neighbours."""
+    starts, ends = surface.triangles.ravel(), np.roll(surface.triangles, 1, axis=1).ravel()
+    edges = sparse.csr_array((np.ones(len(starts)), (starts, ends)), shape=(len(surface.vertices),) * 2)
+    return sparse.diags_array(1 / edges.sum(axis=1)) @ edges
+
+
+def _pull(surface: Surface, target: OrientedPoints, some_bone: Floats, reach_mm: float) -> tuple[Floats, Floats]:
+    """Return for each vertex the weighted sum of the moves that its partners ask for, and the sum of the weights."""
+    vertices, normals = surface.vertices, surface.normals()
+    theirs, trust = target.match(vertices, normals, reach_mm)
+    mine, back = OrientedPoints(vertices, normals).match(target.points[some_bone], target.normals[some_bone], reach_mm)
+    mine, theirs, trust = np.r_[np.arange(len(vertices)), mine], np.r_[theirs, some_bone], np.r_[trust, back]
+    facing = target.normals[theirs]
+    moves = facing * (((target.points[theirs] - vertices[mine]) * facing).sum(axis=1) * trust)[:, None]
+    return np.stack([np.bincount(mine, axis) for axis in moves.T], axis=1), np.bincount(mine, trust)
+
+
+def _bends(vertices: Floats) -> Floats:
+    """Return the Nyström basis of a Gaussian process over the vertices."""
+    anchors, distance = [0], np.full(len(vertices), np.inf)
+    while len(anchors) < _ANCHORS:
+        distance = np.minimum(distance, ((vertices - vertices[anchors[-1]]) ** 2).sum(axis=1))
+        anchors.append(int(distance.argmax()))
+    squares = cdist(vertices, vertices[anchors], "sqeuclidean")
+    kernel = np.sum([size**2 * np.exp(-squares / (2 * width**2)) for width, size in _BENDS_MM], axis=0)
+    values, vectors = np.linalg.eigh(kernel[anchors])
+    return (kernel @ (vectors / np.sqrt(np.maximum(values, 1e-4)))).astype(np.float32)
