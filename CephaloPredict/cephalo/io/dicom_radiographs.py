@@ -15,6 +15,7 @@ from cephalo.errors import InputError
 from cephalo.io.dicom_patient import patient_of
 
 _SLICE_MODALITIES = ("CT", "MR", "PT")
+_DAMAGE = InvalidDicomError, BytesLengthException, struct.error, OSError, EOFError, ValueError, TypeError, RuntimeError
 
 
 def is_projection(path: Path) -> bool:
@@ -23,6 +24,12 @@ def is_projection(path: Path) -> bool:
         return _is_projection(_header(path))
     except InputError:
         return False
+
+
+def pixel_count(path: Path) -> int:
+    """Return the number of pixels in a frame, from the header."""
+    header = _header(path)
+    return int(np.prod(header.get("Rows") or 0) * np.prod(header.get("Columns") or 0))
 
 
 def read_projection(path: Path) -> tuple[NDArray[Any], Calibration | None, Patient]:
@@ -42,9 +49,13 @@ def read_projection(path: Path) -> tuple[NDArray[Any], Calibration | None, Patie
 
 def _header(path: Path) -> pydicom.Dataset:
     try:
-        return pydicom.dcmread(path, stop_before_pixels=True, force=True, defer_size=2**20)
-    except (InvalidDicomError, BytesLengthException, struct.error, OSError, EOFError, ValueError, TypeError) as error:
+        header = pydicom.dcmread(path, stop_before_pixels=True, force=True, defer_size=2**20)
+        # pydicom parses a value at its first use, which must not be outside this guard.
+        for group in (0x0008, 0x0010, 0x0018, 0x0028):
+            header.group_dataset(group).decode()
+    except _DAMAGE as error:
         raise InputError(f"The DICOM header of {path.name} is damaged.") from error
+    return header
 
 
 def _is_projection(header: pydicom.Dataset) -> bool:

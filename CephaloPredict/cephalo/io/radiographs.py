@@ -1,6 +1,9 @@
 """Reading a radiograph from a picture file or from DICOM."""
 
 import struct
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -9,12 +12,16 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image, ImageOps
 
+from cephalo.anatomy.calibration import spacing_calibration
 from cephalo.anatomy.landmarks import Calibration
 from cephalo.anatomy.patient import Patient
 from cephalo.errors import InputError
 
+LARGEST_PIXELS = 80_000_000
+"""A plate of 35 × 43 cm at 0.05 mm has 60 million."""
 PICTURE_SUFFIXES = (".bmp", ".jp2", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
 _PICTURE_FORMATS = ("BMP", "JPEG", "JPEG2000", "PNG", "TIFF", "WEBP")
+_DAMAGE = OSError, ValueError, TypeError, SyntaxError, struct.error
 _FIELD_RANGE_MM = (80.0, 600.0)
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
@@ -53,10 +60,10 @@ def is_radiograph(path: Path) -> bool:
 
         return is_projection(path)
     try:
-        with Image.open(path, formats=_PICTURE_FORMATS) as image:
+        with _opened(path) as image:
             # A TIFF's second page is often a preview; a long stack is a volume.
             return image.format != "TIFF" or getattr(image, "n_frames", 1) <= 2
-    except (OSError, ValueError, Image.DecompressionBombError):
+    except (*_DAMAGE, Image.DecompressionBombError):
         # Claiming a damaged picture lets its refusal name the right cause.
         return path.suffix.lower() in PICTURE_SUFFIXES
 
@@ -69,16 +76,16 @@ def read_radiograph(path: Path, spacing_mm: float | None = None) -> Radiograph:
     if not path.is_file():
         raise InputError(f"There is no file {path}.")
     if _is_dicom(path):
-        from cephalo.io.dicom_radiographs import read_projection
+        from cephalo.io.dicom_radiographs import pixel_count, read_projection
 
+        if pixel_count(path) > LARGEST_PIXELS:
+            raise _too_large(path)
         pixels, calibration, patient = read_projection(path)
     else:
         pixels, calibration, patient = _read_picture(path), None, Patient()
     radiograph = replace(Radiograph.from_array(pixels, source=path.name), patient=patient)
     if spacing_mm is not None:
-        if not 0 < spacing_mm < np.inf:
-            raise InputError(f"The spacing must be a positive number of millimetres, not {spacing_mm:g}.")
-        return replace(radiograph, calibration=Calibration((spacing_mm, spacing_mm), "given by the user"))
+        return replace(radiograph, calibration=spacing_calibration(spacing_mm))
     if calibration is None:
         return radiograph
     sizes = " × ".join(f"{size:g}" for size in dict.fromkeys(calibration.spacing_mm))
@@ -97,15 +104,30 @@ def _is_dicom(path: Path) -> bool:
     return start[128:] == b"DICM" or (start[:2] in (b"\2\0", b"\10\0") and start[3:4] == b"\0")
 
 
+@contextmanager
+def _opened(path: Path) -> Iterator[Image.Image]:
+    # Given a path, pillow maps a plain TIFF into memory, and then scrambles one that its tags turn on its side.
+    with path.open("rb") as stream:
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            image = Image.open(stream, formats=_PICTURE_FORMATS)
+        if image.width * image.height > LARGEST_PIXELS:
+            raise Image.DecompressionBombError
+        yield image
+
+
+def _too_large(path: Path) -> InputError:
+    return InputError(f"{path.name} has over {LARGEST_PIXELS // 10**6} million pixels, more than any radiograph.")
+
+
 def _read_picture(path: Path) -> NDArray[Any]:
     try:
-        with Image.open(path, formats=_PICTURE_FORMATS) as image:
+        with _opened(path) as image:
             image.draft("L", None)  # A colour JPEG then decodes its grey channel only.
             ImageOps.exif_transpose(image, in_place=True)
             return np.asarray(image if image.mode[0] in "IF" or image.mode == "L" else image.convert("L"))
     except Image.DecompressionBombError as error:
-        raise InputError(f"{path.name} has far more pixels than any radiograph.") from error
-    except (OSError, ValueError, SyntaxError, struct.error) as error:
+        raise _too_large(path) from error
+    except _DAMAGE as error:
         raise InputError(f"{path.name} is damaged, or is neither a picture nor a DICOM file.") from error
 
 

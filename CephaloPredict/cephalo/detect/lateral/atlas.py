@@ -6,15 +6,16 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.interpolate import RBFInterpolator
 
+from cephalo.detect.lateral.average import average_image
 from cephalo.detect.lateral.cases import Source, TrainingSet
 from cephalo.detect.lateral.frames import Points, View
 from cephalo.io.model_file import ModelFile
 
-AVERAGE = View(0.4, 570, 470)
+AVERAGE = View(0.4, 470, 390)
+_AVERAGE_CENTRE = -21j
 _NAMES = ("ids", "landmark_sets", "anchors")
-_ARRAYS = ("shape", "covariance", "average")
+_ARRAYS = ("shape", "covariance", "average", "layouts")
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +23,7 @@ class Atlas:
     """`landmark_sets` names each convention. `centre` is where the middle of an image lies in the head's frame.
 
     `anchors` are those of the ids that only hold the frame steady, and are never suggested.
+    `layouts` is the usual Plate.layout of each convention's images.
     """
 
     ids: tuple[str, ...]
@@ -31,6 +33,7 @@ class Atlas:
     shape: Points
     covariance: NDArray[np.float64]
     average: NDArray[np.uint8]
+    layouts: NDArray[np.float64]
 
     @classmethod
     def learned(cls, training: TrainingSet, sources: Sequence[Source]) -> Self:
@@ -39,10 +42,12 @@ class Atlas:
         misses = np.nan_to_num([source.points - shape for source in sources])
         flat = np.hstack([misses.real, misses.imag])
         centre = complex(np.mean([source.frame.to_head(source.head.size / 2) for source in sources]))
-        average = _average_image(sources, shape, centre + AVERAGE.raster())
-        return cls(
-            training.ids, training.landmark_sets, training.anchors, centre, shape, flat.T @ flat / len(flat), average
-        )
+        average = average_image(sources, training.ids, _AVERAGE_CENTRE + AVERAGE.raster())
+        conventions = np.array([source.case.convention for source in sources])
+        each = np.array([source.head.layout() for source in sources])
+        layouts = np.array([each[conventions == number].mean(axis=0) for number in np.unique(conventions)])
+        covariance = flat.T @ flat / len(flat)
+        return cls(training.ids, training.landmark_sets, training.anchors, centre, shape, covariance, average, layouts)
 
     @classmethod
     def stored_in(cls, model: ModelFile) -> Self:
@@ -77,19 +82,3 @@ class Atlas:
         noise = np.diag(np.tile(deviation_mm**2, 2))
         x, y = (prior @ np.linalg.solve(prior + noise, np.concatenate([miss.real, miss.imag]))).reshape(2, -1)
         return self.shape + x + 1j * y
-
-
-def _average_image(sources: Sequence[Source], shape: Points, raster: Points) -> NDArray[np.uint8]:
-    """Bend each image onto the mean shape, so that the average is sharp where the landmarks are."""
-
-    def pairs(points: Points) -> NDArray[np.float64]:
-        return np.stack([points.real, points.imag], axis=-1).reshape(-1, 2)
-
-    # Gaussian interpolation lets the bend fade away from the face, where nothing is known.
-    spline = RBFInterpolator(pairs(shape), np.eye(len(shape)), kernel="gaussian", epsilon=1 / 22, smoothing=0.02)
-    influence = spline(pairs(raster))
-    total = np.zeros(raster.shape)
-    for source in sources:
-        bend = (influence @ pairs(np.nan_to_num(source.points - shape))) @ [1, 1j]
-        total += source.head.at(source.frame.to_image(raster + bend.reshape(raster.shape)))
-    return np.rint(255 * total / total.max()).astype(np.uint8)

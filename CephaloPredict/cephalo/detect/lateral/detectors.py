@@ -77,5 +77,5 @@ def _loaded(path: Path, name: str, _modified: int) -> Detector:
         if model.kind == network.KIND:
             return Detector(name, model.card, network.NetworkLocator(atlas, model.graphs), errors)
         return Detector(name, model.card, trees.TreeLocator.stored_in(atlas, model.arrays), errors)
-    except (KeyError, TypeError) as error:
+    except (KeyError, TypeError, ValueError) as error:
         raise InputError(f"{path.name} is damaged: parts of the detector are missing.") from error

@@ -33,10 +33,10 @@ class Plate:
         """The original's width and height."""
         return complex(self.pixels.shape[1] / self.zoom[0], self.pixels.shape[0] / self.zoom[1])
 
-    def holds(self, points: Points) -> NDArray[np.bool_]:
-        """Tell which points lie on the image."""
-        beyond = points - self.size
-        return (np.minimum(points.real, points.imag) >= -0.5) & (np.maximum(beyond.real, beyond.imag) <= -0.5)
+    def depth(self, points: Points) -> NDArray[np.float64]:
+        """Return how far inside the image each point lies, in pixels; it is negative outside."""
+        short = self.size - points
+        return np.minimum(np.minimum(points.real, points.imag) + 0.5, np.minimum(short.real, short.imag) - 0.5)
 
     def shrunk(self, step: float) -> Self:
         """Return a copy that is smooth enough to be sampled every `step` pixels of the original."""
@@ -47,6 +47,11 @@ class Plate:
             return self
         image = Image.fromarray(self.pixels).resize((width, height), Image.Resampling.HAMMING)
         return type(self)(np.asarray(image), (self.zoom[0] * width / columns, self.zoom[1] * height / rows))
+
+    def layout(self) -> NDArray[np.float64]:
+        """Return where the image is bright and where dark, as a small square."""
+        thumbnail = np.asarray(Image.fromarray(self.pixels).resize((24, 24), Image.Resampling.BOX), float)
+        return thumbnail - ndimage.gaussian_filter(thumbnail, 6)
 
     def seen(self, frame: Frame, view: View, centres: Points | complex = 0j) -> NDArray[np.float32]:
         """Sample a view around each of the centres, which lie in the head's frame."""

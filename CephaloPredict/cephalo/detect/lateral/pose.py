@@ -5,9 +5,6 @@ from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
-from PIL import Image
-from scipy import ndimage
 
 from cephalo.detect.lateral.atlas import Atlas
 from cephalo.detect.lateral.frames import Frame, Points
@@ -18,6 +15,7 @@ TYPICAL_FIELD_MM = 210.0
 """The side of a square as large as the usual image."""
 CONVINCING, ACCEPTABLE, WORTH_A_LOOK = 0.75, 0.5, 0.25
 _STRAY_MM = 18.0
+_TILT = np.exp(1j * np.radians(22))
 
 
 @dataclass(frozen=True)
@@ -58,7 +56,7 @@ class Pose:
 
 
 def find_pose(plate: Plate, locator: Locator, convention: int) -> Pose | None:
-    """Try orientations and scales, the likeliest first, until the votes agree on a head."""
+    """Try orientations, tilts and scales, the likeliest first, until the votes agree on a head."""
     side = np.sqrt(plate.size.real * plate.size.imag)
     small = plate.shrunk(side / 640)
     poses = []
@@ -92,20 +90,12 @@ def _judged(sighting: Sighting, shape: Points) -> tuple[Frame, float]:
     return move, plausible * float(np.mean(sighting.support * (misses < _STRAY_MM)))
 
 
-def _guesses(plate: Plate, atlas: Atlas) -> Iterator[tuple[Orientation, float]]:
-    """Rank by likeness to the average image. That only saves time: the votes decide."""
-    thumbnail, average = Plate(_thumbnail(plate.pixels)), _pattern(_thumbnail(atlas.average))
+def _guesses(plate: Plate, atlas: Atlas) -> Iterator[tuple[Orientation, complex]]:
+    """Rank by likeness to the usual layout. That only saves time: the votes decide."""
+    thumbnail = plate.shrunk(abs(plate.size) / 100)
     orientations = [Orientation(*flags) for flags in product((False, True), repeat=4)]
-    orientations.sort(key=lambda one: -float(np.sum(_pattern(one.applied(thumbnail).pixels) * average)))
+    orientations.sort(key=lambda one: -np.tensordot(atlas.layouts, one.applied(thumbnail).layout()).max())
     upright = [one for one in orientations if not (one.transposed or one.upside_down)]
     turned = [one for one in orientations if one not in upright]
     yield from ((one, TYPICAL_FIELD_MM) for one in upright + turned[:3])
-    yield from ((one, TYPICAL_FIELD_MM * zoom) for zoom in (1.45, 0.7) for one in upright[:2])
-
-
-def _thumbnail(pixels: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    return np.asarray(Image.fromarray(pixels).resize((24, 24), Image.Resampling.BOX))
-
-
-def _pattern(thumbnail: NDArray[np.uint8]) -> NDArray[np.float64]:
-    return thumbnail - ndimage.gaussian_filter(thumbnail.astype(float), 6)
+    yield from ((one, TYPICAL_FIELD_MM * zoom) for zoom in (_TILT, 1 / _TILT, 1.45, 0.7) for one in upright[:2])

@@ -34,7 +34,7 @@ class Face:
         """Resample the image."""
         grey = ndimage.gaussian_filter(np.sqrt(plate.seen(frame, FACE, FACE_CENTRE)), 0.45 / FACE.mm_per_pixel)
         down, across = np.gradient(grey, FACE.mm_per_pixel)
-        on_image = ndimage.minimum_filter(plate.holds(frame.to_image(FACE_CENTRE + FACE.raster())), 11)
+        on_image = plate.depth(frame.to_image(FACE_CENTRE + FACE.raster())) > 1.5 * frame.pixels_per_mm
         return cls(grey, (across + 1j * down) * on_image, on_image)
 
     @staticmethod

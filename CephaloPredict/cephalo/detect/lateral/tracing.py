@@ -19,7 +19,9 @@ from cephalo.io.radiographs import Radiograph
 from cephalo.progress import Progress, silent
 
 FEWEST_PIXELS = 200
-LEAST_SUPPORT = 0.15
+LEAST_SUPPORT = 0.25
+EDGE_MM = 2.0
+"""Votes for a point that is cut off pile up at the image's edge, so a point this near to it counts as not found."""
 _HEAD_SIZE_RANGE = (0.72, 1.45)
 
 
@@ -54,7 +56,8 @@ def trace_radiograph(
         return Landmark.at([*(place * spacing), 0], origin, error_mm * frame.pixels_per_mm * spacing.min())
 
     pixels = frame.to_image(finding.estimate.points)
-    seen = (finding.pose.sighting.support >= LEAST_SUPPORT) & finding.plate.holds(pixels)
+    inside = finding.plate.depth(pixels) > EDGE_MM * frame.pixels_per_mm
+    seen = inside & (finding.pose.sighting.support >= LEAST_SUPPORT)
     found = {label: pixel for label, pixel, in_view in zip(atlas.ids, pixels, seen, strict=True) if in_view}
     errors = dict(zip(atlas.ids, model.errors.expected(finding.estimate.cues, convention), strict=True))
     points = {label: landmark(found.get(label), Origin.DETECTED, errors[label]) for label in atlas.offered}

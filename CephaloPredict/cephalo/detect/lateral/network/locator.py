@@ -65,4 +65,7 @@ def _session(graph: bytes) -> Any:
     options.intra_op_num_threads = int(threads) if threads.isdigit() else 0
     # Each network's idle threads would otherwise spin while the other works.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    try:
+        return onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+    except Exception as error:  # onnxruntime's errors share no other base class.
+        raise ValueError("the graph cannot be loaded") from error

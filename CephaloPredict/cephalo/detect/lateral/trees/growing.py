@@ -15,7 +15,7 @@ from cephalo.detect.lateral.frames import Points
 from cephalo.detect.lateral.trees.scales import HOUGH, WHOLE, Scale, vote
 
 PATCHES_PER_IMAGE = 50
-LEAF_COUNTS = (250, 1000, 3000)
+LEAF_COUNTS = (250, 1000, 2000)
 _ON_LANDMARK_PIXELS = 14.0
 """The Hough forest takes patches within this distance for the landmark, and the rest for background."""
 

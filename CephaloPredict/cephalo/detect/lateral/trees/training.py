@@ -18,7 +18,7 @@ from cephalo.detect.lateral.trees.scales import FULL, HALF, HOUGH, QUARTER, WHOL
 from cephalo.io.model_file import ModelFile
 from cephalo.progress import Progress, silent
 
-TREES = 8
+TREES = 6
 WINDOWS = 600
 """The images are copied, with random changes, until there are about this many."""
 
