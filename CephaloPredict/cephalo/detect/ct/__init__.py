@@ -1,0 +1,1 @@
+"""Finding the head, its bones and its landmarks in a CT."""

@@ -1,0 +1,34 @@
+"""The upper face's landmarks, each where its definition puts it on the bone."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from cephalo.io.volume import Floats
+from cephalo.shape.extremes import BACK, DOWN, FRONT, LEFT, UP, deepest, farthest, hollow_between, outline, within
+
+_FARTHEST_MOVE_MM = 3.5
+
+
+def cranial_landmarks(bone: Floats, normals: Floats, guesses: Mapping[str, Floats]) -> dict[str, Floats]:
+    """Move guesses onto the surface points of an upright cranium. Left out are points that no rule places."""
+
+    def facing(direction: Floats, label: str, half_sizes_mm: tuple[float, float, float], least: float = 0.2) -> Floats:
+        return within(bone[normals @ direction > least], guesses[label], half_sizes_mm)
+
+    found = {
+        "N": deepest(outline(facing(FRONT, "N", (1.5, 6, 7)), UP, FRONT), UP, FRONT, guesses["N"], 8),
+        "Ba": farthest(within(bone, guesses["Ba"], (1.5, 5, 4)), (BACK + DOWN) / np.sqrt(2), guesses["Ba"], 10),
+        "ANS": farthest(within(bone, guesses["ANS"], (3, 7, 4)), FRONT, guesses["ANS"], 10),
+        "PNS": farthest(within(bone, guesses["PNS"], (2, 6, 3)), BACK, guesses["PNS"], 4),
+    }
+    if found["ANS"] is not None:
+        section = within(bone, guesses["A"], (1.5, 15, 20))
+        found["A"] = hollow_between(section, found["ANS"], guesses["Pr"], FRONT, guesses["A"])
+    for side in ("_L", "_R"):
+        rim = outline(facing(UP, "Or" + side, (7, 2, 5)), LEFT, UP)
+        roof = outline(facing(DOWN, "Po" + side, (1.5, 5, 5), 0.4), BACK, DOWN)
+        found["Or" + side] = deepest(rim, LEFT, UP, guesses["Or" + side], 10)
+        found["Po" + side] = deepest(roof, BACK, DOWN, guesses["Po" + side], 8)
+    # These bones are thin and have holes, so a rule that strays far from the votes has found another edge.
+    return {label: point for label, point in found.items() if point is not None and np.linalg.norm(point - guesses[label]) < _FARTHEST_MOVE_MM}

@@ -1,0 +1,77 @@
+"""Laying the mandible model on an upright head, and telling which parts of it have bone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.spatial import KDTree
+
+from cephalo.io.meshes import isosurface
+from cephalo.io.volume import Floats, Grid, Volume, box_corners, transformed
+from cephalo.shape.alignment import turning
+from cephalo.shape.fitting import MandibleFit, OrientedPoints, Pins, fit_points, fit_surface
+from cephalo.shape.mandible import load_mandible_model
+
+_OPENINGS_DEGREES = (0, 10, -8, 20)
+_CONVINCING_FIT = 0.55
+_LEAST_SUPPORT = 0.3
+_NEIGHBOURHOOD_MM = 7.0
+
+
+@dataclass(frozen=True, eq=False)
+class Jaw:
+    """The fitted model, and for each vertex the share of its neighbourhood that lies on bone."""
+
+    fit: MandibleFit
+    support: Floats
+
+    @property
+    def present(self) -> NDArray[np.bool_]:
+        """Which vertices have bone."""
+        return self.support > _LEAST_SUPPORT
+
+
+def fit_jaw(density: Volume, threshold: float, field: Grid, points: Mapping[str, Floats], doubts_mm: Mapping[str, float]) -> Jaw:
+    """Start from the voted points, and from other openings of the mouth if those do not lead onto bone."""
+    model = load_mandible_model()
+    # The masks end below the teeth, so the model's Id and B are not quite the real ones.
+    labels = [label for label in model.landmark_vertices if label not in ("Id", "B")]
+    vertices, targets = np.array([model.landmark_vertices[label] for label in labels]), np.array([points[label] for label in labels])
+    doubts = np.array([1.5 + doubts_mm[label] for label in labels])
+    box = box_corners(targets.min(axis=0) - (15, 20, 30), targets.max(axis=0) + (15, 30, 10))
+    surface = isosurface(density.cropped(density.grid.window(box)), threshold)
+    real = field.depth_mm(surface.vertices) > 0.5
+    if real.sum() < 100:
+        return Jaw(fit_points(model, vertices, targets, doubts), np.zeros(len(model.mean)))
+    bone = OrientedPoints(surface.vertices[real][::2], surface.normals()[real][::2])
+
+    jaws = []
+    for degrees in _OPENINGS_DEGREES:
+        opened = transformed(turning((np.radians(degrees), 0, 0), (points["Co_L"] + points["Co_R"]) / 2), targets)
+        pins = Pins(vertices, opened, doubts + np.linalg.norm(opened - targets, axis=1) / 2)
+        fit = fit_points(model, vertices, opened, pins.sd_mm)
+        for reaches in ((9, 8, 7, 6, 5), (5, 4, 4, 3.5, 3.5)):
+            usable = field.depth_mm(fit.surface.vertices) > 1
+            if usable.sum() > 30:
+                fit = fit_surface(fit, bone, usable=usable, pins=pins, only_mandible=False, reaches_mm=reaches)
+        on_bone = _on_bone(fit, bone)
+        jaws.append((on_bone.mean() - 0.03 * bool(degrees), fit, on_bone))
+        if on_bone.sum() > _CONVINCING_FIT * usable.sum():
+            break
+    _, fit, on_bone = max(jaws, key=lambda jaw: jaw[0])
+    return Jaw(fit, _support(fit, on_bone, field))
+
+
+def _on_bone(fit: MandibleFit, bone: OrientedPoints) -> NDArray[np.bool_]:
+    vertices, normals = fit.surface.vertices, fit.surface.normals()
+    partners, trust = bone.match(vertices, normals, 3.5)
+    gaps = ((bone.points[partners] - vertices) * normals).sum(axis=1)
+    return (trust > 0) & (np.abs(gaps) < 1.5) & ((bone.normals[partners] * normals).sum(axis=1) > 0.7)
+
+
+def _support(fit: MandibleFit, on_bone: NDArray[np.bool_], field: Grid) -> Floats:
+    tree, seen = KDTree(fit.surface.vertices), field.depth_mm(fit.surface.vertices) > 0.5
+    near = tree.sparse_distance_matrix(tree, _NEIGHBOURHOOD_MM, output_type="ndarray")
+    hits, chances = (np.bincount(near["i"], each[near["j"]]) for each in (on_bone & seen, seen))
+    return hits / (chances + 3)
