@@ -119,7 +119,6 @@ def _install_stand_ins():
     slicer.qSlicerScriptedLoadableModule = modules.Module
     slicer.qSlicerScriptedLoadableModuleWidget = modules.ModuleWidget
     slicer.selfTests = {}
-    slicer.dicomDatabase = None
     slicer.ScriptedLoadableModule = sys.modules["slicer.ScriptedLoadableModule"] = scripted
     _add_module("slicer.i18n", tr=lambda text: text, translate=lambda context, text: text)
     _add_module("slicer.packaging", pip_ensure=_pip_ensure)
@@ -130,8 +129,9 @@ def _pip_ensure(requirements, *, constraints=None, prompt_install=True, requeste
     installed.extend(requirements)
 
 
-def _register_sample(*, category, sampleName, uris, customDownloader, thumbnailFileName):
-    sample_data[sampleName] = SimpleNamespace(customDownloader=customDownloader, thumbnailFileName=thumbnailFileName)
+def _register_sample(*, category, sampleName, nodeNames, uris, customDownloader, thumbnailFileName):
+    # The desktop labels a sample's button with its node name.
+    sample_data[nodeNames] = SimpleNamespace(customDownloader=customDownloader, thumbnailFileName=thumbnailFileName)
 
 
 def _install_launcher(home):

@@ -52,6 +52,7 @@ class PathLineEdit(QWidget):
     """ctkPathLineEdit"""
 
     Dirs, Files = 0x001, 0x002
+    currentPathChanged = pyqtSignal(str)
     filters = _stored(int, "filters", Dirs | Files)
     currentPath = pyqtProperty(str, lambda self: self._edit.text(), lambda self, path: self._edit.setText(path))
 
@@ -59,6 +60,7 @@ class PathLineEdit(QWidget):
         super().__init__(parent)
         self._edit, browse = QLineEdit(), QToolButton()
         browse.setText("...")
+        self._edit.textChanged.connect(self.currentPathChanged)
         _fill(self, self._edit, browse)
 
     def _refresh(self):
@@ -77,8 +79,8 @@ class NodeFilter(QObject):
 class NodeComboBox(QWidget):
     """qMRMLNodeComboBox, which is no QComboBox on the desktop either."""
 
-    signatures = ("currentNodeChanged(vtkMRMLNode*)",)
-    currentNodeChanged = pyqtSignal(object)
+    signatures = ("currentNodeChanged(vtkMRMLNode*)", "nodeActivated(vtkMRMLNode*)")
+    currentNodeChanged, nodeActivated = pyqtSignal(object), pyqtSignal(object)
     nodeTypes = _stored("QStringList", "nodeTypes", [])
     noneEnabled = _stored(bool, "noneEnabled", False)
     noneDisplay = _stored(str, "noneDisplay", "None")
@@ -91,7 +93,7 @@ class NodeComboBox(QWidget):
         self._nodes, self._filter = [], NodeFilter(self)
         self._box = QComboBox()
         self._box.setSizeAdjustPolicy(QComboBox.AdjustToMinimumContentsLengthWithIcon)
-        self._box.activated.connect(lambda index: self.setCurrentNode(self._nodes[index]))
+        self._box.activated.connect(self._activate)
         _fill(self, self._box)
 
     def setMRMLScene(self, scene):
@@ -112,6 +114,11 @@ class NodeComboBox(QWidget):
         if node is not self._node:
             self._node = node
             self.currentNodeChanged.emit(node)
+
+    def _activate(self, index):
+        node = self._nodes[index]
+        self.setCurrentNode(node)
+        self.nodeActivated.emit(node)
 
     def _refresh(self):
         if self._scene is None:
@@ -134,5 +141,9 @@ class FileDialog:
     @classmethod
     def _answer(cls, parent, caption, directory="", name_filter=""):
         return str(cls.answers.popleft())
+
+    @classmethod
+    def getOpenFileNames(cls, parent, caption, directory="", name_filter=""):
+        return tuple(map(str, cls.answers.popleft()))
 
     getOpenFileName = getSaveFileName = getExistingDirectory = _answer

@@ -1,0 +1,1 @@
+"""The panel for one patient, a file a section."""

@@ -1,0 +1,212 @@
+"""One image of one patient, and every node that was made from it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import lru_cache
+from typing import Any, Self
+
+import numpy as np
+import slicer
+from slicer.i18n import tr as _
+
+from cephalo.anatomy.landmarks import Modality
+from cephalo.errors import InputError
+from CephaloPredictLib.scene.record import FORMAT, Record
+from CephaloPredictLib.scene.space import Floats, Node, ijk_to_world, matrix_to_world, transforms_above
+
+MODULE = "CephaloPredict"
+_HIDDEN_WITH_CASE = "CephaloPredict.Hidden"
+_parsed = lru_cache(maxsize=16)(Record.from_json)
+
+
+class Role(StrEnum):
+    """What a node is to its case. Saved scenes hold these values, so they never change."""
+
+    IMAGE = "image"
+    POSE = "pose"
+    BONE = "bone"
+    RULER = "ruler"
+    LANDMARKS = "landmarks"
+    TRACING = "tracing"
+    FRANKFORT = "Frankfort plane"
+    MIDSAGITTAL = "midsagittal plane"
+    MEASUREMENTS = "measurements"
+    DRAWN_MEASUREMENT = "drawn measurement"
+    ASYMMETRY = "asymmetry"
+    PREDICTION = "prediction"
+    PREDICTED_MANDIBLE = "predicted mandible"
+    PREDICTED_LANDMARKS = "predicted landmarks"
+    ALTERNATIVE = "alternative mandible"
+    CUT = "cut"
+    DEFECT = "defect"
+    PIECE = "missing piece"
+    RECONSTRUCTION = "reconstruction"
+    EARLIER = "earlier case"
+    CHANGES = "changes"
+    SHIFTS = "shifts"
+    SHIFT_LINES = "shift lines"
+
+    @property
+    def reference(self) -> str:
+        """The name of the node reference, which MRML's files cannot hold with a space."""
+        return self.replace(" ", "_")
+
+
+@dataclass(frozen=True)
+class Case:
+    """A view of a case's parameter node, which holds its record and refers to its other nodes.
+
+    The core's values are in the *case's space*. For a CT that is the world, in LPS, less the pose: the transform that
+    this module adds to stand the head upright or to superimpose it. For a radiograph it is pixels times their size.
+    """
+
+    node: Node
+
+    @classmethod
+    def all(cls) -> list[Self]:
+        """Return the scene's cases."""
+        nodes = slicer.util.getNodesByClass("vtkMRMLScriptedModuleNode")
+        return [cls(node) for node in nodes if node.GetModuleName() == MODULE and node.GetParameter("record")]
+
+    @classmethod
+    def holding(cls, role: Role, node: Node) -> Self | None:
+        """Return the case in which a node has this role."""
+        return next((case for case in cls.all() if node in case.each(role)), None)
+
+    @classmethod
+    def create(cls, role: Role, node: Node, record: Record) -> Self:
+        """Start a case from its image, or from its landmarks alone."""
+        parameters = slicer.vtkMRMLScriptedModuleNode()
+        parameters.SetName(MODULE)
+        parameters.SetModuleName(MODULE)
+        parameters.SetAttribute("ModuleName", MODULE)
+        parameters.SetParameter("format", str(FORMAT))
+        parameters.SetParameter("record", record.to_json())
+        case = cls(slicer.mrmlScene.AddNode(parameters))
+        case.set(role, node)
+        return case
+
+    @property
+    def record(self) -> Record:
+        """The user's choices, and what was found out about the image."""
+        if (stored := self.node.GetParameter("format")) != str(FORMAT):
+            raise InputError(_("This scene has format {n}; update CephaloPredict to use it.").format(n=stored))
+        return _parsed(self.node.GetParameter("record"))
+
+    def update(self, **changes: Any) -> None:
+        """Change fields of the record."""
+        self.node.SetParameter("record", replace(self.record, **changes).to_json())
+
+    @property
+    def image(self) -> Node | None:
+        """The volume or mesh, unless the case has only landmarks."""
+        return self.get(Role.IMAGE)
+
+    @property
+    def name(self) -> str:
+        """What the case is called in tables and in the names of its nodes."""
+        return (self.image or self.get(Role.LANDMARKS) or self.node).GetName()
+
+    @property
+    def is_ct(self) -> bool:
+        """Whether the case is a scan and not a radiograph."""
+        return self.record.modality is Modality.CT
+
+    @property
+    def in_scene(self) -> bool:
+        """Whether the case and its image are still there."""
+        return bool(slicer.mrmlScene.IsNodePresent(self.node) and self.image)
+
+    def get(self, role: Role, index: int = 0) -> Node | None:
+        """Return the node in a role."""
+        return self.node.GetNthNodeReference(role.reference, index)
+
+    def each(self, role: Role) -> list[Node]:
+        """Return the nodes in a role that several share."""
+        nodes = (self.get(role, index) for index in range(self.node.GetNumberOfNodeReferences(role.reference)))
+        return [node for node in nodes if node]
+
+    def set(self, role: Role, *nodes: Node | None) -> None:
+        """Give a role to nodes that exist, or to none."""
+        self.node.RemoveNodeReferenceIDs(role.reference)
+        for node in filter(None, nodes):
+            self.node.AddNodeReferenceID(role.reference, node.GetID())
+
+    def ensure(self, role: Role, class_name: str, index: int = 0, title: str = "") -> Node:
+        """Return the node in a role, first adding it to the case's folder if there is none."""
+        if node := self.get(role, index):
+            return node
+        node = slicer.mrmlScene.AddNewNodeByClass(class_name, f"{self.name} {title or role}")
+        hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
+        hierarchy.CreateItem(self._folder(hierarchy), node)
+        self.node.AddNodeReferenceID(role.reference, node.GetID())
+        if role is not Role.POSE and node.IsA("vtkMRMLDisplayableNode"):
+            self.attach(node)
+        return node
+
+    def remove(self, *roles: Role, keep: int = 0) -> None:
+        """Take the nodes in these roles out of the scene, but for the first `keep` of each."""
+        for role in roles:
+            for node in self.each(role)[keep:]:
+                slicer.mrmlScene.RemoveNode(node)
+
+    def discard(self) -> None:
+        """Take the whole case out of the scene, with its image and its folder."""
+        hierarchy = slicer.mrmlScene.GetSubjectHierarchyNode()
+        folder = self._folder(hierarchy)
+        self.remove(*(role for role in Role if role is not Role.EARLIER))
+        slicer.mrmlScene.RemoveNode(self.node)
+        if not hierarchy.GetNumberOfItemChildren(folder):
+            hierarchy.RemoveItem(folder)
+
+    def made_nodes(self) -> Iterator[Node]:
+        """Yield the nodes that show in the views, other than the image."""
+        nodes = (node for role in Role if role not in (Role.IMAGE, Role.POSE) for node in self.each(role))
+        return (node for node in nodes if node.IsA("vtkMRMLDisplayableNode"))
+
+    @property
+    def pose(self) -> Node | None:
+        """This module's transform, while it is above the image."""
+        pose = self.get(Role.POSE)
+        return pose if self.image and pose in transforms_above(self.image) else None
+
+    @property
+    def to_world(self) -> Floats:
+        """The matrix from the case's space to the world, both LPS."""
+        if self.is_ct or not self.image:
+            return matrix_to_world(self.pose)
+        calibration = self.record.calibration
+        across, down = calibration.spacing_mm if calibration else (1.0, 1.0)
+        return ijk_to_world(self.image) @ np.diag([1 / across, 1 / down, 1 / self.image.GetSpacing()[2], 1.0])
+
+    def attach(self, node: Node) -> Floats:
+        """Put a node under the transform that the case moves with; return the matrix from the case's space to it."""
+        parent = self.pose if self.is_ct or not self.image else self.image.GetParentTransformNode()
+        node.SetAndObserveTransformNodeID(parent.GetID() if parent else None)
+        return np.linalg.inv(matrix_to_world(parent)) @ self.to_world
+
+    def set_shown(self, shown: bool) -> None:
+        """Hide the case's nodes, or bring back those that were hidden in this way."""
+        mesh = [self.image] if self.image and self.image.IsA("vtkMRMLModelNode") else []
+        for node in (*mesh, *self.made_nodes()):
+            if shown and node.GetAttribute(_HIDDEN_WITH_CASE):
+                node.RemoveAttribute(_HIDDEN_WITH_CASE)
+                node.SetDisplayVisibility(True)
+            elif not shown and node.GetDisplayVisibility():
+                node.SetAttribute(_HIDDEN_WITH_CASE, "yes")
+                node.SetDisplayVisibility(False)
+
+    def _folder(self, hierarchy: Node) -> int:
+        members = [hierarchy.GetItemByDataNode(node) for role in Role for node in self.each(role)]
+        for parent in (hierarchy.GetItemParent(item) for item in members if item):
+            if hierarchy.HasItemAttribute(parent, MODULE):
+                return parent
+        # An image from the DICOM module stays in its study, and the folder joins it there.
+        top, first = hierarchy.GetSceneItemID(), self.image or self.get(Role.LANDMARKS)
+        item = hierarchy.GetItemByDataNode(first) or hierarchy.CreateItem(top, first)
+        folder = hierarchy.CreateFolderItem(hierarchy.GetItemParent(item), f"{self.name} ({MODULE})")
+        hierarchy.SetItemAttribute(folder, MODULE, "case")
+        if hierarchy.GetItemParent(item) == top:
+            hierarchy.SetItemParent(item, folder)
+        return folder

@@ -1,0 +1,92 @@
+"""Volumes and meshes as the core's scans and radiographs, and back."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import slicer
+import vtk
+from slicer.i18n import tr as _
+
+from cephalo.anatomy.landmarks import Calibration, Modality
+from cephalo.errors import InputError
+from cephalo.io.meshes import Surface, from_polydata
+from cephalo.io.radiographs import Radiograph
+from cephalo.io.scans import Scan
+from CephaloPredictLib.scene.case import Case, Role
+from CephaloPredictLib.scene.record import Record
+from CephaloPredictLib.scene.space import FLIP, Node, ijk_to_local, ijk_to_world, is_warped, transform_between
+
+
+def scan_of(case: Case) -> Scan | Surface:
+    """Return the case's voxels or mesh in the case's space, with every transform of the user's applied."""
+    image = case.image
+    if image.IsA("vtkMRMLModelNode"):
+        mover = vtk.vtkTransformPolyDataFilter()
+        mover.SetInputData(image.GetPolyData())
+        mover.SetTransform(transform_between(image, case.pose))
+        mover.Update()
+        return from_polydata(mover.GetOutput()).moved(FLIP)
+    if image.GetImageData().GetNumberOfScalarComponents() > 1:
+        raise InputError(_("{name} is in colour, and a CT has one value a voxel.").format(name=case.name))
+    if is_warped(image):
+        # Slicer corrects a gantry's tilt and uneven slices with such a transform.
+        source, image = image, image.CreateNodeInstance()
+        image.UnRegister(None)
+        image.CopyContent(source)
+        image.ApplyTransform(transform_between(source, case.pose))
+        matrix = ijk_to_local(image)
+    else:
+        matrix = np.linalg.inv(case.to_world) @ ijk_to_world(image)
+    return Scan(slicer.util.arrayFromVolume(image), matrix, patient=case.record.patient, source=case.name)
+
+
+def radiograph_of(case: Case) -> Radiograph:
+    """Return the case's pixels under its calibration."""
+    pixels = slicer.util.arrayFromVolume(case.image)[0]
+    return replace(Radiograph.from_array(pixels, case.record.calibration, case.name), patient=case.record.patient)
+
+
+def add_image(image: Scan | Radiograph, name: str) -> Case:
+    """Put what the core has read into the scene, as a new case."""
+    name = slicer.mrmlScene.GenerateUniqueName(name)
+    if isinstance(image, Radiograph):
+        volume = slicer.util.addVolumeFromArray(_plain(image.pixels[np.newaxis]), FLIP, name)
+        set_pixel_size(volume, image.calibration)
+        record = Record(Modality.LATERAL, image.patient, image.calibration, image.warnings)
+    else:
+        volume = slicer.util.addVolumeFromArray(_plain(image.voxels), FLIP @ image.ijk_to_lps, name)
+        record = Record(Modality.CT, image.patient, image_warnings=image.warnings)
+    return Case.create(Role.IMAGE, volume, record)
+
+
+def set_pixel_size(volume: Node, calibration: Calibration | None) -> None:
+    """Make Slicer's own rulers, and the points that it saves, agree with a radiograph's calibration."""
+    spacing = (*(calibration.spacing_mm if calibration else (1.0, 1.0)), 1.0)
+    if not np.allclose(volume.GetSpacing(), spacing):
+        volume.SetSpacing(spacing)
+        _forget_file(volume)
+
+
+def stand_upright(volume: Node, path: Path, radiograph: Radiograph) -> None:
+    """Apply the rotation that a picture's EXIF tag asks for, which Slicer ignores when it loads one."""
+    from PIL import ExifTags, Image
+
+    with Image.open(path) as picture:
+        if picture.getexif().get(ExifTags.Base.Orientation, 1) == 1:
+            return
+    pixels = radiograph.pixels[np.newaxis]
+    if (channels := volume.GetImageData().GetNumberOfScalarComponents()) > 1:
+        pixels = np.repeat(pixels[..., np.newaxis], channels, axis=-1)
+    slicer.util.updateVolumeFromArray(volume, pixels)
+    _forget_file(volume)
+
+
+def _forget_file(volume: Node) -> None:
+    """Saving the scene must write a new file: a picture cannot hold the change, and it is the user's original."""
+    volume.SetAndObserveStorageNodeID(None)
+
+
+def _plain(array: np.ndarray) -> np.ndarray:
+    """VTK's images take neither booleans nor 64-bit integers everywhere."""
+    return array.astype(np.float32) if array.dtype.kind == "b" or array.dtype.itemsize > 4 else array

@@ -1,0 +1,20 @@
+"""The steps of one case, on nodes. The panel and the logic both call these.
+
+Each is imported when it is first named, as in `steps.tracing`: most need SimpleITK, pydicom or scipy, and neither
+Slicer's start nor the panel's opening should wait for those.
+"""
+
+import importlib
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from CephaloPredictLib.steps import analysis, calibration, defect, export, mandible, opening, pose, review, tracing
+
+__all__ = ["analysis", "calibration", "defect", "export", "mandible", "opening", "pose", "review", "tracing"]
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name not in __all__:
+        raise AttributeError(name)
+    return importlib.import_module(f"{__name__}.{name}")

@@ -1,0 +1,67 @@
+"""Giving a radiograph its pixel size."""
+
+import numpy as np
+from slicer.i18n import tr as _
+
+from cephalo.anatomy.calibration import magnified, ruler_calibration, spacing_calibration
+from cephalo.anatomy.geometry import moved_by
+from cephalo.anatomy.landmarks import Calibration
+from cephalo.errors import InputError
+from CephaloPredictLib.scene import images, points, views
+from CephaloPredictLib.scene.case import Case, Role
+from CephaloPredictLib.scene.space import Floats, flipped, ijk_to_world
+
+
+def calibrate(case: Case, calibration: Calibration | None) -> None:
+    """Change the pixel size. The landmarks and the ruler stay on their pixels."""
+    if case.is_ct:
+        raise InputError(_("{name} is a scan, which needs no calibration.").format(name=case.name))
+    landmarks, marks = points.read_points(case), _ruler_pixels(case)
+    # The file's remark on its own pixel size no longer holds.
+    outdated = case.record.image_warnings
+    case.update(
+        calibration=calibration,
+        image_warnings=(),
+        tracing_warnings=[text for text in case.record.tracing_warnings if text not in outdated],
+    )
+    images.set_pixel_size(case.image, calibration)
+    if landmarks:
+        points.write_points(case, landmarks.calibrated(calibration))
+    for index, mark in enumerate(moved_by(ijk_to_world(case.image), marks)):
+        case.get(Role.RULER).SetNthControlPointPositionWorld(index, flipped(mark))
+
+
+def calibrate_by_spacing(case: Case, spacing_mm: float | None, magnification: float = 1.0) -> None:
+    """Take the pixel size that the user states, or none."""
+    calibrate(case, None if spacing_mm is None else magnified(spacing_calibration(spacing_mm), magnification))
+
+
+def magnify(case: Case, magnification: float) -> None:
+    """Correct lengths for the film's enlargement."""
+    calibrate(case, magnified(case.record.calibration, magnification))
+
+
+def start_ruler(case: Case) -> None:
+    """Let the next two clicks mark the ruler."""
+    case.remove(Role.RULER)
+    ruler = case.ensure(Role.RULER, "vtkMRMLMarkupsLineNode")
+    ruler.CreateDefaultDisplayNodes()
+    # Its own length would show in made-up millimetres.
+    ruler.GetDisplayNode().SetPropertiesLabelVisibility(False)
+    ruler.GetDisplayNode().SetGlyphTypeFromString("Cross2D")
+    views.start_placing(ruler, -1)
+
+
+def calibrate_by_ruler(case: Case, length_mm: float) -> None:
+    """Take the two marks to lie this far apart."""
+    marks = _ruler_pixels(case)
+    if len(marks) < 2:
+        raise InputError(_("First mark two points on the ruler."))
+    calibrate(case, ruler_calibration(marks[0].tolist(), marks[1].tolist(), length_mm, case.record.calibration))
+
+
+def _ruler_pixels(case: Case) -> Floats:
+    ruler = case.get(Role.RULER)
+    count = ruler.GetNumberOfDefinedControlPoints() if ruler else 0
+    marks = np.reshape([ruler.GetNthControlPointPositionWorld(index) for index in range(count)], (-1, 3))
+    return moved_by(np.linalg.inv(ijk_to_world(case.image)), flipped(marks))

@@ -1,0 +1,126 @@
+"""The predicted mandible in the scene, and the piece that would fill a defect."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from slicer.i18n import tr as _
+
+from cephalo.anatomy.landmarks import Landmarks, Modality
+from cephalo.errors import InputError
+from cephalo.flow.settings import Settings
+from cephalo.predict.predictors import predictor_for, shipped_predictors
+from cephalo.report.result import Result
+from CephaloPredictLib import steps
+from CephaloPredictLib.jobs import Work
+from CephaloPredictLib.scene import points, shapes
+from CephaloPredictLib.scene.case import Case, Role
+from CephaloPredictLib.scene.tables import fill_table
+
+if TYPE_CHECKING:
+    from cephalo.predict.reconstruction import Reconstruction
+
+PREDICTED_ROLES = (Role.PREDICTED_MANDIBLE, Role.PREDICTED_LANDMARKS, Role.ALTERNATIVE)
+RECONSTRUCTED_ROLES = (Role.PIECE, Role.RECONSTRUCTION)
+_PREDICTED_COLOUR, _ALTERNATIVE_COLOUR = (0.15, 0.8, 0.7), (0.55, 0.7, 0.95)
+_PIECE_COLOURS = ((1.0, 0.55, 0.15), (0.55, 0.4, 0.95))
+
+
+def shipped_models(modality: Modality) -> dict[str | None, str]:
+    """Return the titles of the shipped prediction models by name, the default first."""
+    return dict(shipped_predictors(modality).items())
+
+
+def choose_model(case: Case, model: str | None) -> None:
+    """Predict with a shipped model or a model file, or refuse one that does not suit the case."""
+    predictor_for(points.read_points(case), model)
+    case.update(predictor=model)
+
+
+def refresh(case: Case, landmarks: Landmarks, result: Result, settings: Settings, *, settled: bool) -> None:
+    """Let the predicted mandible follow the points, and take away a reconstruction that no longer fits them."""
+    if case.get(Role.RECONSTRUCTION) and not _same(case.record.reconstructed_from, _grounds(landmarks, settings)):
+        case.remove(*RECONSTRUCTED_ROLES)
+    if not case.record.shows_prediction or result.predictions is None:
+        case.remove(*PREDICTED_ROLES)
+    elif landmarks.modality is Modality.LATERAL:
+        _show_outline(case, landmarks, result)
+    elif settled:
+        _show_surfaces(case, landmarks, settings)
+
+
+def reconstruct(case: Case) -> Work:
+    """Fill the marked defect, or bone that is gone, by mirroring and by the shape model."""
+    from CephaloPredictLib import tasks
+    from CephaloPredictLib.scene.bones import read_bone
+
+    bone, landmarks, settings = read_bone(case), points.read_points(case), steps.analysis.settings_of(case)
+    if bone is None or not landmarks.located:
+        raise InputError(_("Find the bone and the landmarks first."))
+    points.require_on_image(case, landmarks)
+
+    def apply(reconstruction: "Reconstruction") -> None:
+        case.remove(*RECONSTRUCTED_ROLES)
+        if not reconstruction.pieces:
+            raise InputError(" ".join((_("There is nothing to fill: mark a defect first."), *reconstruction.warnings)))
+        grounds = _grounds(landmarks, settings)
+        if not _same(grounds, _grounds(points.read_points(case), steps.analysis.settings_of(case))):
+            raise InputError(_("The points or the defect changed while the work ran; reconstruct again."))
+        case.update(reconstructed_from=grounds, reconstruction_warnings=reconstruction.warnings)
+        for index, piece in enumerate(reconstruction.pieces):
+            model = case.ensure(Role.PIECE, "vtkMRMLModelNode", index, f"{Role.PIECE} by {piece.method}")
+            shapes.show_surface(case, model, piece.surface, _PIECE_COLOURS[index % 2], opacity=0.8)
+        fill_table(case.ensure(Role.RECONSTRUCTION, "vtkMRMLTableNode"), *reconstruction.table())
+
+    return Work(partial(tasks.reconstruct, bone, landmarks, settings), apply)
+
+
+def _show_outline(case: Case, landmarks: Landmarks, result: Result) -> None:
+    from cephalo.predict.outline import predicted_outline
+
+    outline = result.predictions and predicted_outline(landmarks, result.predictions)
+    if not outline:
+        raise InputError(_("The predicted outline needs a calibration and the points of the upper face."))
+    shapes.show_lines(case, Role.PREDICTED_MANDIBLE, outline.lines.values(), _PREDICTED_COLOUR)
+    _show_points(case, outline.landmarks)
+
+
+def _show_surfaces(case: Case, landmarks: Landmarks, settings: Settings) -> None:
+    from cephalo.predict.mandible import predicted_mandibles
+
+    expected, *alternatives = predicted_mandibles(
+        landmarks,
+        settings.model,
+        alternatives=case.record.alternatives,
+        midsagittal=settings.midsagittal,
+        defect=settings.defect,
+    )
+    model = case.ensure(Role.PREDICTED_MANDIBLE, "vtkMRMLModelNode")
+    shapes.show_surface(case, model, expected.surface, _PREDICTED_COLOUR, opacity=0.5)
+    _show_points(case, expected.landmarks)
+    case.remove(Role.ALTERNATIVE, keep=len(alternatives))
+    for index, alternative in enumerate(alternatives):
+        model = case.ensure(Role.ALTERNATIVE, "vtkMRMLModelNode", index, f"{Role.ALTERNATIVE} {index + 1}")
+        shapes.show_surface(case, model, alternative.surface, _ALTERNATIVE_COLOUR, opacity=0.25)
+
+
+def _show_points(case: Case, landmarks: Landmarks) -> None:
+    markups = case.ensure(Role.PREDICTED_LANDMARKS, "vtkMRMLMarkupsFiducialNode")
+    points.show_fixed_points(markups, landmarks.transformed(case.attach(markups)), _PREDICTED_COLOUR)
+
+
+def _grounds(landmarks: Landmarks, settings: Settings) -> list[float]:
+    """Return numbers that change whenever a reconstruction would."""
+    from cephalo.predict.defect import CutPlanes, MarkedRegion
+
+    defect = settings.defect
+    planes = [*filter(None, [settings.midsagittal]), *(defect.planes if isinstance(defect, CutPlanes) else ())]
+    painted = [float(np.count_nonzero(defect.mask.voxels))] if isinstance(defect, MarkedRegion) else []
+    # A normal's turn counts as the distance that it moves a point 50 mm away.
+    placed = [value for plane in planes for value in (*plane.origin, *np.multiply(plane.normal, 50))]
+    return [*landmarks.positions(sorted(landmarks.located)).ravel().tolist(), *map(float, placed), *painted]
+
+
+def _same(first: Sequence[float], second: Sequence[float]) -> bool:
+    return len(first) == len(second) and np.allclose(first, second, rtol=0, atol=0.01)

@@ -1,0 +1,106 @@
+"""Starting a case: from a node in the scene, from a file, or from the demo."""
+
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import slicer
+from slicer.i18n import tr as _
+
+from cephalo.anatomy.landmarks import Modality
+from cephalo.errors import InputError
+from CephaloPredictLib.jobs import Work
+from CephaloPredictLib.scene import views
+from CephaloPredictLib.scene.case import Case, Role
+from CephaloPredictLib.scene.record import Record
+from CephaloPredictLib.scene.space import Node
+
+
+def case_of_image(image: Node) -> Case:
+    """Return the case of a volume or a mesh, starting one if there is none. One slice is a radiograph."""
+    if image is None or not (image.IsA("vtkMRMLVolumeNode") or image.IsA("vtkMRMLModelNode")):
+        raise InputError(_("Choose a volume, or the model of a skull."))
+    if case := Case.holding(Role.IMAGE, image):
+        return case
+    is_mesh = image.IsA("vtkMRMLModelNode")
+    content = image.GetPolyData() if is_mesh else image.GetImageData()
+    if content is None or not content.GetNumberOfPoints():
+        raise InputError(_("{name} is empty.").format(name=image.GetName()))
+    is_flat = not is_mesh and content.GetDimensions()[2] == 1
+    return Case.create(Role.IMAGE, image, _radiograph_record(image) if is_flat else _scan_record(image))
+
+
+def case_of_landmarks(markups: Node) -> Case:
+    """Return the case that a point list belongs to, or start one that has no image."""
+    if markups is None or not markups.IsA("vtkMRMLMarkupsNode"):
+        raise InputError(_("Choose a point list."))
+    return Case.holding(Role.LANDMARKS, markups) or Case.create(Role.LANDMARKS, markups, Record())
+
+
+def open_path(path: Path) -> Work:
+    """Read a scan, a DICOM folder or zip, a mesh or a radiograph, and give its new case."""
+    from cephalo.io.landmarks import case_name
+    from CephaloPredictLib import tasks
+    from CephaloPredictLib.scene.images import add_image
+
+    return Work(partial(tasks.read_image, path), lambda image: add_image(image, case_name(path)))
+
+
+def open_demo(modality: Modality) -> Case:
+    """Add the synthetic head, or the average radiograph."""
+    from CephaloPredictLib.scene.images import add_image
+
+    if modality is Modality.CT:
+        from cephalo.detect.ct.demo import demo_scan
+
+        case = add_image(demo_scan(), "Synthetic head")
+    else:
+        from cephalo.detect.lateral.demo import demo_radiograph
+
+        case = add_image(demo_radiograph(), "Synthetic radiograph")
+    views.show_volume(case.image, flat=not case.is_ct)
+    return case
+
+
+def _source_file(image: Node) -> Path | None:
+    instances = (image.GetAttribute("DICOM.instanceUIDs") or "").split()
+    # Slicer has a database only once its DICOM module has started.
+    if instances and getattr(slicer, "dicomDatabase", None):
+        name = slicer.dicomDatabase.fileForInstance(instances[0])
+    else:
+        name = image.GetStorageNode() and image.GetStorageNode().GetFileName()
+    return Path(name) if name and Path(name).is_file() else None
+
+
+def _scan_record(image: Node) -> Record:
+    path = _source_file(image)
+    if path is None or not _has_dicom_mark(path):
+        return Record(Modality.CT)
+    import pydicom
+
+    from cephalo.io.dicom_patient import patient_of
+
+    return Record(Modality.CT, patient_of(pydicom.dcmread(path, stop_before_pixels=True)))
+
+
+def _has_dicom_mark(path: Path) -> bool:
+    """Told without pydicom, which takes longer to import than the panel takes to open."""
+    with path.open("rb") as stream:
+        return stream.read(132).endswith(b"DICM")
+
+
+def _radiograph_record(image: Node) -> Record:
+    """Slicer makes up a spacing where a file has none, so the calibration is read from the file itself."""
+    from cephalo.io.radiographs import PICTURE_SUFFIXES, is_radiograph, read_radiograph
+    from CephaloPredictLib.scene import images
+
+    record, path = Record(Modality.LATERAL), _source_file(image)
+    if path is None or not is_radiograph(path):
+        return record
+    radiograph = read_radiograph(path)
+    if path.suffix.lower() in PICTURE_SUFFIXES and not _has_dicom_mark(path):
+        images.stand_upright(image, path, radiograph)
+    images.set_pixel_size(image, radiograph.calibration)
+    return replace(
+        record, patient=radiograph.patient, calibration=radiograph.calibration, image_warnings=radiograph.warnings
+    )

@@ -1,0 +1,107 @@
+"""Standing a head upright, and laying one time point over another: by a transform, so that the scan is untouched."""
+
+import numpy as np
+import slicer
+from slicer.i18n import tr as _
+
+from cephalo.anatomy.planes import head_frame
+from cephalo.anatomy.superimposition import Superimposition, superimpose
+from cephalo.errors import InputError
+from cephalo.report.tables import change_table, shift_table
+from CephaloPredictLib import steps
+from CephaloPredictLib.scene import points, shapes
+from CephaloPredictLib.scene.case import Case, Role
+from CephaloPredictLib.scene.space import FLIP, Floats, Node, matrix_to_world, transforms_above
+from CephaloPredictLib.scene.tables import fill_table
+
+_SHIFT_COLOUR = (1.0, 0.25, 0.35)
+COMPARISON_ROLES = (Role.CHANGES, Role.SHIFTS, Role.SHIFT_LINES)
+
+
+def stand_upright(case: Case) -> Node:
+    """Turn the head into its Frankfort and midsagittal frame, and return the transform."""
+    if not case.is_ct:
+        raise InputError(_("Only a scan can be turned into the Frankfort frame."))
+    frame = head_frame(points.read_points(case), steps.analysis.own_midsagittal(case))
+    _forget_earlier(case)
+    return _set_pose(case, frame)
+
+
+def put_back(case: Case) -> None:
+    """Return the image to where it was acquired, and end any comparison."""
+    _forget_earlier(case)
+    case.remove(Role.POSE)
+
+
+def earlier_case(case: Case) -> Case | None:
+    """Return the time point that this one is laid over."""
+    node = case.get(Role.EARLIER)
+    return Case(node) if node else None
+
+
+def lay_over(case: Case, earlier: Case) -> None:
+    """Superimpose a later time point on an earlier one. From then on the comparison follows both."""
+    if earlier == case or earlier_case(earlier):
+        raise InputError(_("Choose an earlier time point that is not itself laid over another."))
+    if any(earlier_case(other) == case for other in Case.all()):
+        raise InputError(_("Another time point is laid over {name}; end that first.").format(name=case.name))
+    comparison = _compared(case, earlier)
+    _follow(case, earlier, comparison)
+    case.set(Role.EARLIER, earlier.node)
+
+
+def refresh_comparison(case: Case, *, settled: bool) -> Superimposition | None:
+    """Table and draw the changes. The image itself waits until a drag has `settled`, or it would flee the mouse."""
+    earlier = earlier_case(case)
+    if earlier is None:
+        case.remove(*COMPARISON_ROLES)
+        return None
+    comparison = _compared(case, earlier)
+    if settled:
+        _follow(case, earlier, comparison)
+    fill_table(case.ensure(Role.CHANGES, "vtkMRMLTableNode"), *change_table(comparison))
+    fill_table(case.ensure(Role.SHIFTS, "vtkMRMLTableNode"), *shift_table(comparison))
+    back = np.linalg.inv(comparison.matrix)
+    before, after = comparison.before.transformed(back), comparison.after.transformed(back)
+    lines = [[before[shift.id].position, after[shift.id].position] for shift in comparison.shifts]
+    shapes.show_lines(case, Role.SHIFT_LINES, lines, _SHIFT_COLOUR, width=3)
+    return comparison
+
+
+def _compared(case: Case, earlier: Case) -> Superimposition:
+    before, after = (steps.analysis.measurable_points(each) for each in (earlier, case))
+    return superimpose(before, after, steps.analysis.chosen_analysis(case, after))
+
+
+def _follow(case: Case, earlier: Case, comparison: Superimposition) -> None:
+    unposed = np.linalg.inv(matrix_to_world(case.pose)) @ case.to_world
+    _set_pose(case, earlier.to_world @ comparison.matrix @ np.linalg.inv(unposed))
+
+
+def _forget_earlier(case: Case) -> None:
+    case.set(Role.EARLIER, None)
+    case.remove(*COMPARISON_ROLES)
+
+
+def _set_pose(case: Case, matrix: Floats) -> Node:
+    pose = case.pose or _add_pose(case)
+    if not np.allclose(matrix_to_world(pose), matrix):
+        slicer.util.updateTransformMatrixFromArray(pose, FLIP @ matrix @ FLIP)
+    return pose
+
+
+def _add_pose(case: Case) -> Node:
+    """The pose goes on top of the user's own transforms, which then still mean what they did."""
+    if case.image is None:
+        raise InputError(_("{name} has no image to move.").format(name=case.name))
+    tops = {[node, *transforms_above(node)][-1] for node in (case.image, *case.made_nodes())}
+    for other in Case.all():
+        if other != case and other.image and tops & set(transforms_above(other.image)):
+            refusal = _("{name} shares a transform with {other}; harden it on one of them first.")
+            raise InputError(refusal.format(name=case.name, other=other.name))
+    # One that was hardened, or taken off the image, is spent.
+    case.set(Role.POSE, None)
+    pose = case.ensure(Role.POSE, "vtkMRMLLinearTransformNode")
+    for top in tops:
+        top.SetAndObserveTransformNodeID(pose.GetID())
+    return pose

@@ -1,0 +1,1 @@
+"""The panel for a cohort, a file a section."""

@@ -1,0 +1,127 @@
+"""A cohort on disk: a folder of cases, and the folder that a batch writes for it."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from slicer.i18n import tr as _
+
+from cephalo.anatomy.landmarks import Landmarks, Modality
+from cephalo.errors import InputError
+from cephalo.flow.batch import COHORT_FILE, FAILURES_FILE, BatchSummary, run_batch
+from cephalo.flow.cases import CASES_FOLDER, case_folder, find_cases
+from cephalo.flow.cases import Case as Inputs
+from cephalo.flow.decisions import DECISIONS_FILE, Decision, read_decisions
+from cephalo.flow.outputs import BONE_FILE
+from cephalo.flow.settings import Settings
+from cephalo.io.landmarks import LANDMARKS_FILE, read_landmarks
+from cephalo.io.radiographs import Radiograph
+from cephalo.io.scans import Scan
+from cephalo.io.tables import read_table
+from CephaloPredictLib import packages, steps, tasks
+from CephaloPredictLib.jobs import Work
+from CephaloPredictLib.scene import bones, images, points
+from CephaloPredictLib.scene.case import Case
+from CephaloPredictLib.scene.space import Node
+from CephaloPredictLib.scene.tables import fill_table, study_node
+
+SECOND_RATER = "second-rater"
+
+
+@dataclass(frozen=True)
+class Member:
+    """One case, as the files now show it. `failure` is why the last batch could not analyse it."""
+
+    inputs: Inputs
+    decision: Decision
+    failure: str
+    warnings: str
+
+
+@dataclass(frozen=True)
+class Cohort:
+    """Everything is read from the two folders, so a study can be taken up on another day or from the shell."""
+
+    folder: Path
+    out: Path
+    settings: Settings
+
+    @property
+    def table(self) -> Path:
+        """The file with a row a person."""
+        return self.out / COHORT_FILE
+
+    def members(self) -> list[Member]:
+        """Return the cases in the order of their names."""
+        decisions = read_decisions(self.out)
+        failures, warnings = _column(self.out / FAILURES_FILE, "cause"), _column(self.table, "warnings")
+        return [
+            Member(case, decisions.get(case.name, Decision()), failures.get(case.name, ""), warnings.get(case.name, ""))
+            for case in find_cases(self.folder)
+        ]
+
+    def landmarks_file(self, name: str, *, blind: bool = False) -> Path:
+        """Return where a rater's points for a case are kept."""
+        return self.out / SECOND_RATER / f"{name}.mrk.json" if blind else case_folder(self.out, name) / LANDMARKS_FILE
+
+    def reviewed_share(self, name: str, *, blind: bool) -> str:
+        """Return how many of a case's points a rater has reviewed, in words for a table."""
+        try:
+            stored = _stored(self.landmarks_file(name, blind=blind))
+        except InputError:
+            return _("unreadable")
+        if blind or not stored:
+            return str(len(stored.reviewed)) if stored else ""
+        return _("{some} of {all}").format(some=len(stored.reviewed), all=len(stored))
+
+    def is_outdated(self) -> bool:
+        """Whether a point or a decision has changed since the table was written."""
+        changed = [*self.out.glob(DECISIONS_FILE), *self.out.glob(f"{CASES_FOLDER}/*/{LANDMARKS_FILE}")]
+        return self.table.exists() and any(file.stat().st_mtime_ns > self.table.stat().st_mtime_ns for file in changed)
+
+    def run(self, *, workers: int | None, scheduler: str | None, covariates: Path | None, reports: bool) -> Work:
+        """Analyse the cases that are new or changed. The work gives the summary, and the cohort as a table node."""
+
+        def apply(summary: BatchSummary) -> tuple[BatchSummary, Node]:
+            table, node = read_table(summary.table), study_node("vtkMRMLTableNode", "Cohort")
+            fill_table(node, table.columns, table.rows)
+            return summary, node
+
+        reports = reports and not (packages.REPORT.missing or packages.SPREADSHEET.missing)
+        options = {"workers": workers, "scheduler": scheduler, "covariates": covariates, "reports": reports}
+        return Work(partial(run_batch, self.folder, self.out, self.settings, **options), apply)
+
+    def open(self, inputs: Inputs, *, blind: bool) -> Work:
+        """Bring a case into the scene with a rater's points. A blind rater sees no one else's, and no suggestion."""
+        if inputs.image is None:
+            raise InputError(_("{name} has landmarks but no image to review them on.").format(name=inputs.name))
+
+        def apply(outcome: tuple[Scan | Radiograph, tasks.Segmented | None]) -> Case:
+            image, segmented = outcome
+            first, own = (_stored(self.landmarks_file(inputs.name, blind=each)) for each in (False, blind))
+            case = images.add_image(image, inputs.name)
+            if segmented:
+                bones.write_bone(case, segmented.bone, segmented.surfaces)
+            # Both raters measure under one calibration, or their lengths would disagree for no fault of theirs.
+            if first and first.calibration and first.modality is Modality.LATERAL:
+                steps.calibration.calibrate(case, first.calibration)
+            if own:
+                points.remember_suggestions(case, own := own.calibrated(case.record.calibration))
+                points.write_points(case, own)
+            case.update(analysis=next((str(name) for name in self.settings.analyses), None))
+            return case
+
+        bone_file = case_folder(self.out, inputs.name) / BONE_FILE
+        return Work(partial(tasks.read_for_review, inputs.image, bone_file, self.settings), apply)
+
+
+def _stored(path: Path) -> Landmarks | None:
+    return read_landmarks(path) if path.is_file() else None
+
+
+def _column(path: Path, name: str) -> dict[str, str]:
+    # A table with nothing below its header is no table to the reader.
+    if not path.is_file() or path.read_bytes().strip().count(b"\n") == 0:
+        return {}
+    table = read_table(path)
+    return dict(zip(table.texts("case"), table.texts(name), strict=True))

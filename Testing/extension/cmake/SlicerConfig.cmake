@@ -1,0 +1,23 @@
+# Stands in for Slicer's CMake package: copies the listed files, and only those, to <build>/stage.
+set(Slicer_USE_FILE ${CMAKE_BINARY_DIR}/Empty.cmake)
+set(Slicer_EXTENSION_GENERATE_CONFIG ${Slicer_USE_FILE})
+set(Slicer_EXTENSION_CPACK ${Slicer_USE_FILE})
+file(WRITE ${Slicer_USE_FILE} "")
+
+function(slicerMacroBuildScriptedModule)
+  cmake_parse_arguments(MODULE "WITH_GENERIC_TESTS" "NAME" "SCRIPTS;RESOURCES" ${ARGN})
+  if(MODULE_UNPARSED_ARGUMENTS OR NOT MODULE_NAME)
+    message(FATAL_ERROR "Bad arguments: ${ARGN}")
+  endif()
+  foreach(script ${MODULE_SCRIPTS})
+    if(NOT script MATCHES "\\.py$")
+      message(FATAL_ERROR "Slicer would append .py to ${script}: list it under RESOURCES.")
+    endif()
+  endforeach()
+  foreach(file ${MODULE_SCRIPTS} ${MODULE_RESOURCES})
+    configure_file(${file} ${CMAKE_BINARY_DIR}/stage/${file} COPYONLY)
+  endforeach()
+endfunction()
+
+function(slicer_add_python_unittest)
+endfunction()

@@ -1,0 +1,77 @@
+"""What the tests read off the scene and the panel."""
+
+import csv
+
+import numpy as np
+import slicer
+
+from CephaloPredictLib.scene.case import Role
+from Testing.host import user
+
+
+def rows_of(table):
+    """Return a table node's rows by their id, or else by their first cell."""
+    names = [table.GetColumnName(column) for column in range(table.GetNumberOfColumns())]
+    rows = [
+        {name: table.GetCellText(row, at) for at, name in enumerate(names)} for row in range(table.GetNumberOfRows())
+    ]
+    return {row.get("id", row[names[0]]): row for row in rows}
+
+
+def values_of(table, column="value"):
+    return {label: float(row[column]) if row[column] else None for label, row in rows_of(table).items()}
+
+
+def measured(case):
+    return values_of(case.get(Role.MEASUREMENTS))
+
+
+def csv_rows(path):
+    with path.open(encoding="utf-8", newline="") as stream:
+        return list(csv.DictReader(stream))
+
+
+def where(case, label):
+    """Return a landmark's place in the world, in RAS."""
+    markups = case.get(Role.LANDMARKS)
+    index = markups.GetControlPointIndexByLabel(label)
+    assert markups.GetNthControlPointPositionStatus(index) == markups.PositionDefined
+    return np.array(markups.GetNthControlPointPositionWorld(index))
+
+
+def move(case, label, by):
+    """Move a landmark as a script or the Markups module would."""
+    markups = case.get(Role.LANDMARKS)
+    markups.SetNthControlPointPositionWorld(markups.GetControlPointIndexByLabel(label), where(case, label) + by)
+    user.idle()
+
+
+def drag(view, start, by):
+    for _ in view.drag(start, start + np.array(by, dtype=float)):
+        user.idle()
+    user.idle()
+
+
+def shown(grid):
+    return user.table_texts(grid.widget)
+
+
+def states(review):
+    return {label: cells["State"] for label, cells in shown(review.grid).items()}
+
+
+def pick(grid, key):
+    user.click_row(grid.widget, list(shown(grid)).index(key))
+
+
+def finish(panel):
+    """Wait for the panel's work, and return the message that it leaves."""
+    user.wait_until(lambda: panel.desk.status.job is None)
+    return panel.desk.status.message.text
+
+
+def add_transform(node, matrix):
+    transform = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLinearTransformNode")
+    slicer.util.updateTransformMatrixFromArray(transform, matrix)
+    node.SetAndObserveTransformNodeID(transform.GetID())
+    return transform

@@ -1,0 +1,142 @@
+"""Long work in the worker process, and the packages that Slicer lacks."""
+
+import importlib.util
+import operator
+from functools import partial
+from pathlib import Path
+
+import pytest
+import slicer
+
+from cephalo.errors import InputError
+from CephaloPredictLib import packages
+from CephaloPredictLib.jobs import Work
+from CephaloPredictLib.scene import images
+from CephaloPredictLib.scene.case import Case, Role
+from Testing.host import application, user
+from Testing.panel.looking import csv_rows, finish, measured, move
+
+
+def workers_of(job):
+    """Return the Python processes that work on a job, the launcher aside."""
+    found = []
+    for command in Path("/proc").glob("[0-9]*/cmdline"):
+        try:
+            text = command.read_bytes()
+        except OSError:
+            continue
+        found += [command] * (str(job.folder).encode() in text and b"PythonSlicer" not in text)
+    return found
+
+
+@pytest.fixture
+def running(panel, demo_scan):
+    """A scan whose worker has reported its first step."""
+    case = images.add_image(demo_scan, "head")
+    user.idle()
+    user.click(panel.run_all)
+    job = panel.desk.status.job
+    user.wait_until(lambda: panel.desk.status.message.text != "Starting")
+    assert not Path("/proc").is_dir() or workers_of(job)
+    yield case
+    assert panel.desk.status.job is None
+    user.wait_until(lambda: not job.running)
+    assert not Path("/proc").is_dir() or not workers_of(job)
+    assert not job.folder.exists()
+    assert slicer.util.getNodesByClass("vtkMRMLSegmentationNode") == []
+
+
+def test_user_cancels_in_mid_run(panel, running):
+    user.click(panel.desk.status.cancel_button)
+    assert panel.desk.status.message.text == "Stopped."
+    assert panel.run_all.enabled
+    assert not panel.desk.status.bar.visible
+
+
+def test_user_closes_the_scene_in_mid_run(panel, running):
+    slicer.mrmlScene.Clear()
+    user.idle()
+    assert not panel.run_all.enabled
+
+
+def test_user_deletes_the_volume_in_mid_run(panel, running):
+    slicer.mrmlScene.RemoveNode(running.image)
+    user.idle()
+    assert Case.all() == []
+
+
+def test_user_turns_to_another_patient_in_mid_run(panel, film, demo_film):
+    waiting = images.add_image(demo_film, "waiting")
+    user.choose(panel.image.selector, "waiting")
+    user.click(panel.run_all)
+    user.choose(panel.image.selector, "film")
+    user.click(panel.landmarks.suggest)
+    assert panel.desk.status.message.text.startswith("Other work is under way")
+    finish(panel)
+    assert panel.desk.case == film
+    assert measured(waiting) == pytest.approx(measured(film), abs=0.01)
+    assert not any(node.GetDisplayVisibility() for node in waiting.made_nodes())
+
+
+def test_worker_that_crashes_names_the_cause():
+    with pytest.raises(InputError, match=r"stopped unexpectedly \(TypeError: .*keyword"):
+        Work(partial(operator.neg, 1)).do_in_worker()
+
+
+def test_user_is_asked_before_corrected_points_in_the_folder_are_replaced(panel, logic, film, answers, tmp_path):
+    move(film, "N", (1, 0, 0))
+    logic.export(film.get(Role.LANDMARKS), tmp_path)
+    earlier = (tmp_path / "landmarks.mrk.json").read_bytes()
+    move(film, "N", (1, 0, 0))
+    user.enter(panel.export.folder, tmp_path)
+    answers.reply = False
+    user.click(panel.export.export)
+    finish(panel)
+    assert "a person placed (N)" in answers[0]
+    assert (tmp_path / "landmarks.mrk.json").read_bytes() == earlier
+    answers.reply = True
+    user.click(panel.export.export)
+    assert finish(panel).startswith("Exported")
+    assert float(csv_rows(tmp_path / "measurements.csv")[0]["value"]) == measured(film)["SNA"]
+
+
+def test_export_into_a_file_is_refused(panel, film, tmp_path):
+    (tmp_path / "taken").write_text("mine")
+    user.enter(panel.export.folder, tmp_path / "taken")
+    user.click(panel.export.export)
+    assert "taken" in finish(panel)
+    assert "Exported" not in finish(panel)
+    assert (tmp_path / "taken").read_text() == "mine"
+
+
+@pytest.fixture
+def bare_slicer(monkeypatch):
+    """As far as the panel can tell, only what it has asked pip for is installed."""
+    real, application.installed[:] = importlib.util.find_spec, []
+
+    def find_spec(name, package=None):
+        lacking = name in ("jinja2", "matplotlib", "openpyxl") and not any(
+            name in each for each in application.installed
+        )
+        return None if lacking else real(name, package)
+
+    monkeypatch.setattr(importlib.util, "find_spec", find_spec)
+
+
+def test_user_declines_the_packages_once_and_the_rest_is_exported(panel, film, answers, bare_slicer, tmp_path):
+    answers.reply = False
+    user.enter(panel.export.folder, tmp_path)
+    user.click(panel.export.export)
+    assert "The HTML report is left out" in finish(panel)
+    assert len(answers) == 2
+    assert "jinja2>=3.1, matplotlib>=3.9, a download of about 20 MB" in answers[0]
+    assert {file.name for file in tmp_path.iterdir()} == {
+        *("landmarks.mrk.json", "measurements.csv", "prediction.csv", "result.json")
+    }
+    assert not packages.REPORT.offer()
+    assert (len(answers), application.installed) == (2, [])
+
+    answers.reply = True
+    user.click(panel.desk.status.offer_again)
+    assert packages.REPORT.offer()
+    assert application.installed == ["jinja2>=3.1", "matplotlib>=3.9"]

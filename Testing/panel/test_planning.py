@@ -1,0 +1,151 @@
+"""The predicted mandible, defects and reconstruction, and two time points."""
+
+import numpy as np
+import pytest
+import slicer
+from scipy.spatial import cKDTree
+
+from cephalo.io.meshes import read_surface
+from cephalo.segment.bone import MANDIBLE
+from cephalo.segment.surfaces import bone_surface
+from CephaloPredictLib import steps
+from CephaloPredictLib.scene import bones, images
+from CephaloPredictLib.scene.case import Role
+from CephaloPredictLib.scene.space import flipped
+from Testing.host import user
+from Testing.panel.looking import add_transform, csv_rows, finish, measured, move, rows_of, shown, values_of, where
+from Testing.panel.test_scan import TURN
+
+
+def vertices(model):
+    return slicer.util.arrayFromModelPoints(model).copy()
+
+
+def gap_to_mandible(case, model):
+    return cKDTree(flipped(bone_surface(bones.read_bone(case), MANDIBLE).vertices)).query(vertices(model))[0].mean()
+
+
+def test_user_shows_the_predicted_mandible_and_alternatives_and_exports_them(panel, head, tmp_path):
+    user.click(panel.prediction.shown)
+    user.enter(panel.prediction.alternatives, 2)
+    expected, alternatives = head.get(Role.PREDICTED_MANDIBLE), head.each(Role.ALTERNATIVE)
+    assert gap_to_mandible(head, expected) < 5
+    assert [np.abs(vertices(each) - vertices(expected)).max() > 1 for each in alternatives] == [True, True]
+    predicted = head.get(Role.PREDICTED_LANDMARKS)
+    condyle = predicted.GetNthControlPointPositionWorld(predicted.GetControlPointIndexByLabel("Co_L"))
+    assert np.linalg.norm(condyle - where(head, "Co_L")) < 6
+    user.enter(panel.export.folder, tmp_path)
+    user.click(panel.export.export)
+    finish(panel)
+    for name, model in (("predicted-mandible", expected), ("predicted-mandible-alternative-2", alternatives[1])):
+        assert cKDTree(vertices(model)).query(flipped(read_surface(tmp_path / f"{name}.stl").vertices))[0].max() < 1e-3
+    user.click(panel.prediction.shown)
+    assert not head.each(Role.ALTERNATIVE)
+    assert not slicer.mrmlScene.IsNodePresent(expected)
+
+
+def test_radiograph_model_on_a_scan_says_that_it_is_carried_over(panel, head):
+    user.choose(panel.prediction.model.widget, "Lateral tracings, OLS")
+    assert panel.prediction.note.text.startswith("Carried over from radiographs")
+    assert all("Carried over" in row["note"] for row in rows_of(head.get(Role.PREDICTION)).values())
+
+
+def test_damaged_model_file_is_refused_and_not_remembered(panel, film, tmp_path):
+    (tmp_path / "mine.cephalo").write_text("no model")
+    user.choose(panel.prediction.model.widget, "Other file", picking=tmp_path / "mine.cephalo")
+    assert panel.desk.status.message.text.startswith("mine.cephalo is damaged")
+    assert "mine.cephalo" not in user.choices(panel.prediction.model.widget)
+    assert panel.prediction.model.value == "lateral"
+
+
+def test_user_cuts_out_a_defect_and_reconstructs_it(panel, head):
+    user.click(panel.defect.cut_left)
+    front, back = head.each(Role.CUT)
+    user.click(panel.defect.reconstruct)
+    assert finish(panel) == ""
+    pieces = head.each(Role.PIECE)
+    assert [piece.GetName() for piece in pieces] == [
+        "head missing piece by mirroring",
+        "head missing piece by shape model",
+    ]
+    for piece in pieces:
+        assert gap_to_mandible(head, piece) < 3
+        assert back.GetCenterWorld()[1] < vertices(piece)[:, 1].mean() < front.GetCenterWorld()[1]
+        assert vertices(piece)[:, 0].mean() < where(head, "Me")[0] - 10
+    assert panel.defect.figures.widget.rowCount == head.get(Role.RECONSTRUCTION).GetNumberOfRows() > 0
+    user.click(panel.analysis.upright)
+    assert head.each(Role.PIECE) == pieces
+    user.click(panel.analysis.upright)
+
+    back.SetCenterWorld(where(head, "Go_L") + np.array([0, 8, 28]))
+    back.SetNormalWorld(0, 0, 1)
+    user.idle()
+    assert not head.each(Role.PIECE)
+    assert "Go_L" in panel.defect.state.text
+    assert measured(head)["Go-Me_L"] is None
+    assert measured(head)["Go-Me_R"]
+    assert values_of(head.get(Role.PREDICTION))["Go-Me_L"] == pytest.approx(measured(head)["Go-Me_R"], abs=6)
+    user.click(panel.defect.clear)
+    assert measured(head)["Go-Me_L"]
+
+
+def test_user_paints_a_defect_and_the_bone_stays_unedited(panel, head):
+    user.click(panel.defect.paint)
+    user.open_module("CephaloPredict")
+    assert measured(head)["Go-Me_R"]
+    grid = images.scan_of(head).grid
+    painted = np.zeros(grid.shape, np.uint8)
+    angle = flipped(where(head, "Go_R"))
+    painted[grid.window([angle - 12, angle + 12])] = 1
+    slicer.util.updateSegmentBinaryLabelmapFromArray(painted, head.get(Role.DEFECT), "Defect", head.image)
+    user.idle()
+    assert panel.defect.state.text.endswith("Points inside: Go_R.")
+    assert measured(head)["Go-Me_R"] is None
+    assert not steps.tracing.has_users_bone(head)
+
+
+def test_user_lays_a_later_scan_over_an_earlier_one(panel, add_head):
+    earlier, later = add_head("before"), add_head("after")
+    move(later, "Pg", (0, 9, 0))
+    move(later, "Me", (0, 9, 0))
+    transform = add_transform(later.image, TURN)
+    for role in (Role.BONE, Role.LANDMARKS):
+        later.get(role).SetAndObserveTransformNodeID(transform.GetID())
+    user.choose(panel.image.selector, "after")
+    user.choose(panel.time_points.earlier.widget, "before")
+    assert where(later, "N") == pytest.approx(where(earlier, "N"), abs=1e-3)
+    assert earlier.get(Role.LANDMARKS).GetDisplayVisibility()
+    shifts = values_of(later.get(Role.SHIFTS), "distance")
+    assert (shifts["Pg"], shifts["Go_L"]) == pytest.approx((9, 0), abs=1e-3)
+    change = measured(later)["Go-Me_L"] - measured(earlier)["Go-Me_L"]
+    assert shown(panel.time_points.changes)["Go-Me_L"]["Change"].startswith(f"+{change:.1f} ± ")
+    lines = later.get(Role.SHIFT_LINES)
+    assert lines.GetPolyData().GetNumberOfLines() == 33
+    user.choose(panel.image.selector, "before")
+    user.click(panel.analysis.upright)
+    assert where(later, "N") == pytest.approx(where(earlier, "N"), abs=1e-3)
+    move(earlier, "Pg", where(later, "Pg") - where(earlier, "Pg"))
+    assert values_of(later.get(Role.SHIFTS), "distance")["Pg"] == pytest.approx(0, abs=1e-3)
+    user.choose(panel.image.selector, "after")
+    user.choose(panel.time_points.earlier.widget, "Nothing")
+    assert (later.get(Role.CHANGES), later.pose) == (None, None)
+
+
+def test_user_lays_a_film_that_faces_the_other_way_over_an_earlier_one(panel, logic, film, demo_film, tmp_path):
+    from dataclasses import replace
+
+    later = images.add_image(replace(demo_film, pixels=demo_film.pixels[:, ::-1].copy()), "later")
+    logic.suggestLandmarks(later.image)
+    user.choose(panel.image.selector, "later")
+    user.choose(panel.time_points.earlier.widget, "film")
+    assert where(later, "S") == pytest.approx(where(film, "S"), abs=1e-3)
+    assert where(later, "Me") == pytest.approx(where(film, "Me"), abs=2.5)
+    assert measured(later)["SNA"] == pytest.approx(measured(film)["SNA"], abs=1)
+    assert not steps.review.current_points(later).reviewed
+    user.enter(panel.export.folder, tmp_path)
+    user.click(panel.export.export)
+    finish(panel)
+    assert [row["id"] for row in csv_rows(tmp_path / "changes.csv")] == list(shown(panel.time_points.changes))
+    user.enter(panel.calibration.spacing, 0)
+    assert "need a calibration" in panel.warnings.text
+    assert shown(panel.time_points.changes) == {}

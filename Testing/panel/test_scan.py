@@ -1,0 +1,270 @@
+"""A scan: the forms that it comes in, its bone, and its planes."""
+
+import numpy as np
+import pydicom
+import pytest
+import slicer
+import vtk
+from pydicom.uid import CTImageStorage, generate_uid
+from scipy.spatial.transform import Rotation
+
+from cephalo.anatomy.patient import Sex
+from cephalo.errors import InputError
+from cephalo.io.meshes import write_stl
+from cephalo.io.scans import Scan
+from cephalo.segment.bone import CRANIUM, MANDIBLE, Bone
+from cephalo.segment.surfaces import bone_surface
+from CephaloPredictLib import steps
+from CephaloPredictLib.scene import bones, images
+from CephaloPredictLib.scene.case import Case, Role
+from CephaloPredictLib.scene.space import flipped
+from Testing.host import user
+from Testing.panel.looking import add_transform, finish, measured, move, rows_of, shown, states, where
+
+TURN = np.block([[Rotation.from_euler("xz", [12, 20], degrees=True).as_matrix(), np.c_[[10, -20, 30]]], [0, 0, 0, 1]])
+
+
+def mean_gap(case, reference, matrix=None):
+    matrix = np.eye(4) if matrix is None else matrix
+    labels = steps.review.current_points(reference).located
+    return np.mean([np.linalg.norm(where(case, at) - (matrix @ [*where(reference, at), 1])[:3]) for at in labels])
+
+
+def erase_left_of(segmentation, volume, segment_id, column):
+    voxels = slicer.util.arrayFromSegmentBinaryLabelmap(segmentation, segment_id, volume)
+    voxels[..., column:] = 0
+    slicer.util.updateSegmentBinaryLabelmapFromArray(voxels, segmentation, segment_id, volume)
+
+
+def test_user_opens_the_demo_head_and_one_button_does_it_all(panel, tmp_path):
+    assert not panel.run_all.enabled
+    user.click(panel.image.demo_head)
+    user.enter(panel.export.folder, tmp_path / "Müller 患者")
+    assert panel.bone.box.visible
+    assert not panel.calibration.box.visible
+    user.click(panel.run_all)
+    assert not panel.run_all.enabled
+    user.wait_until(lambda: panel.desk.status.bar.value > 0)
+    assert finish(panel).startswith("Exported to")
+    case = panel.desk.case
+    assert case.get(Role.BONE).GetSegmentation().GetSegmentIDs() == ("Cranium", "Mandible")
+    assert case.get(Role.LANDMARKS).GetNumberOfDefinedControlPoints() == 33
+    assert case.get(Role.PREDICTED_MANDIBLE).GetPolyData().GetNumberOfPolys() > 1000
+    row, values = shown(panel.analysis.grid)["Go-Me"], measured(case)
+    assert row["Value or left"].startswith(f"{values['Go-Me_L']:.1f} ± ")
+    assert row["Right"].startswith(f"{values['Go-Me_R']:.1f} ± ")
+    assert "not specific" in panel.prediction.note.text
+    listed = {"landmarks.mrk.json", "measurements.csv", "prediction.csv", "result.json", "report.html", "tables.xlsx"}
+    listed |= {"bone.seg.nrrd", "cranium.stl", "mandible.stl", "predicted-mandible.stl"}
+    assert {file.name for file in (tmp_path / "Müller 患者").iterdir()} >= listed
+    assert user.choices(panel.image.selector) == ["Synthetic head"]
+
+
+def test_parent_transform_is_part_of_the_scan(logic, head, demo_scan):
+    turned = images.add_image(demo_scan, "turned")
+    add_transform(turned.image, TURN)
+    logic.suggestLandmarks(turned.image)
+    assert mean_gap(turned, head, TURN) < 1.5
+    chin = flipped(where(turned, "Me"))
+    assert np.linalg.norm(bone_surface(bones.read_bone(turned), MANDIBLE).vertices - chin, axis=1).min() < 2
+
+
+def test_gantry_tilt_that_slicer_corrects_by_a_warp_is_applied():
+    voxels = np.zeros((40, 40, 40), np.int16)
+    voxels[30:34, 34:38, 10:14] = 1000
+    volume = slicer.util.addVolumeFromArray(voxels, np.eye(4), "tilted")
+    corners = np.array([[x, y, z] for x in (0, 39) for y in (0, 39) for z in (0, 39)], dtype=float)
+    warp, source, target = vtk.vtkThinPlateSplineTransform(), vtk.vtkPoints(), vtk.vtkPoints()
+    for corner in corners:
+        source.InsertNextPoint(corner)
+        target.InsertNextPoint(corner + np.array([0, 0.4 * corner[2], 0]))
+    warp.SetBasisToR()
+    warp.SetSourceLandmarks(source)
+    warp.SetTargetLandmarks(target)
+    transform = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLTransformNode")
+    transform.SetAndObserveTransformToParent(warp)
+    volume.SetAndObserveTransformNodeID(transform.GetID())
+    scan = images.scan_of(steps.opening.case_of_image(volume))
+    centre = scan.grid.positions(np.argwhere(scan.voxels > 500).mean(axis=0))
+    assert flipped(centre) == pytest.approx([11.5, 35.5 + 0.4 * 31.5, 31.5], abs=0.3)
+    assert (slicer.util.arrayFromVolume(volume) == voxels).all()
+
+
+def test_skull_as_a_model_or_a_label_map(panel, logic, head, tmp_path):
+    bone = bones.read_bone(head)
+    write_stl(tmp_path / "skull.stl", bone_surface(Bone((bone.voxels > 0).astype(np.uint8), bone.ijk_to_lps), CRANIUM))
+    model = slicer.util.loadModel(str(tmp_path / "skull.stl"))
+    add_transform(model, TURN)
+    user.choose(panel.image.selector, "skull")
+    assert panel.image.kind.text == "The mesh of a skull."
+    logic.suggestLandmarks(model)
+    assert mean_gap(panel.desk.case, head, TURN) < 3
+    label_map = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLabelMapVolumeNode", "labels")
+    slicer.modules.segmentations.logic().ExportAllSegmentsToLabelmapNode(head.get(Role.BONE), label_map)
+    logic.suggestLandmarks(label_map)
+    assert mean_gap(Case.holding(Role.IMAGE, label_map), head) < 3
+
+
+def test_user_opens_a_dicom_folder_with_a_gap(panel, demo_scan, tmp_path):
+    coarse, series = demo_scan.binned(3.0), generate_uid()
+    for index, pixels in enumerate(coarse.voxels):
+        file = pydicom.Dataset()
+        file.SOPClassUID, file.SOPInstanceUID, file.SeriesInstanceUID = CTImageStorage, generate_uid(), series
+        file.Modality, file.PatientAge, file.PatientSex = "CT", "041Y", "M"
+        file.ImagePositionPatient = coarse.grid.positions([index, 0, 0]).round(4).tolist()
+        file.ImageOrientationPatient, file.PixelSpacing = (
+            [1, 0, 0, 0, 1, 0],
+            coarse.grid.spacing_mm[1:].round(4).tolist(),
+        )
+        file.set_pixel_data(pixels.astype(np.int16), "MONOCHROME2", 16)
+        if index != 20:
+            file.save_as(tmp_path / f"IM{index}", enforce_file_format=True)
+    user.click(panel.image.open_folder, picking=tmp_path)
+    assert finish(panel) == ""
+    assert (panel.image.age.value, panel.image.sex.value) == (41, Sex.MALE)
+    assert "gap" in panel.warnings.text
+    scan = images.scan_of(panel.desk.case)
+    probes = coarse.grid.positions(np.random.default_rng(0).uniform(22, 40, (200, 3)))
+    assert np.abs(scan.sample(probes) - coarse.sample(probes)).mean() < 10
+
+
+def test_unreadable_file_and_volume_without_a_skull_get_one_sentence(panel, tmp_path):
+    (tmp_path / "scan.nrrd").write_text("no scan")
+    user.click(panel.image.open_file, picking=tmp_path / "scan.nrrd")
+    assert finish(panel).startswith("scan.nrrd is damaged")
+    noise = np.random.default_rng(0).normal(0, 300, (60, 60, 60))
+    case = images.add_image(Scan(noise, np.diag([3.0, 3, 3, 1])), "noise")
+    user.idle()
+    user.click(panel.run_all)
+    assert "skull" in finish(panel)
+    assert list(case.made_nodes()) == []
+
+
+def test_edited_segmentation_is_used_as_it_stands(panel, logic, head):
+    segmentation = head.get(Role.BONE)
+    assert not steps.tracing.has_users_bone(head)
+    user.click(panel.bone.edit)
+    assert (
+        slicer.mrmlScene.GetSingletonNode("SegmentEditor", "vtkMRMLSegmentEditorNode").GetSegmentationNode()
+        is segmentation
+    )
+    chin_column = round(images.scan_of(head).grid.indices(flipped(where(head, "Me")))[2])
+    erase_left_of(segmentation, head.image, "Mandible", chin_column + round(20 / head.image.GetSpacing()[0]))
+    edited = bones.read_bone(head).voxels.copy()
+    logic.suggestLandmarks(head.image)
+    assert head.get(Role.BONE) is segmentation
+    assert np.array_equal(bones.read_bone(head).voxels, edited)
+    located = steps.review.current_points(head).located
+    assert {"Go_R", "Co_R", "N"} <= set(located)
+    assert not {"Go_L", "Co_L"} & set(located)
+    assert rows_of(logic.predict(head.get(Role.LANDMARKS)))["Go-Me_L"]["value"]
+
+
+def test_user_segments_again_at_their_own_threshold_and_their_edit_is_kept_aside(panel, head, answers):
+    found, own = head.record.found_threshold, head.get(Role.BONE)
+    assert panel.bone.threshold.value == pytest.approx(found, abs=0.1)
+    cranium = (bones.read_bone(head).voxels == CRANIUM).sum()
+    erase_left_of(own, head.image, "Mandible", 60)
+    user.click(panel.bone.own_threshold)
+    user.enter(panel.bone.threshold, round(found + 250))
+    user.click(panel.bone.switches["remove_streaks"])
+    user.click(panel.bone.segment)
+    assert finish(panel) == ""
+    assert len(answers) == 1
+    assert slicer.mrmlScene.IsNodePresent(own)
+    assert head.get(Role.BONE) is not own
+    assert head.record.found_threshold == round(found + 250)
+    assert not steps.tracing.bone_options(head).remove_streaks
+    assert (bones.read_bone(head).voxels == CRANIUM).sum() < 0.98 * cranium
+    user.choose(panel.bone.selector, own.GetName())
+    assert head.get(Role.BONE) is own
+    assert steps.tracing.has_users_bone(head)
+
+
+def test_segmentation_whose_names_say_nothing_is_refused(logic, head):
+    for number, segment_id in enumerate(("Cranium", "Mandible")):
+        head.get(Role.BONE).GetSegmentation().GetSegment(segment_id).SetName(f"Segment_{number}")
+    with pytest.raises(InputError, match="named Cranium or Mandible"):
+        logic.suggestLandmarks(head.image)
+
+
+def test_user_says_that_the_teeth_are_apart_and_jaw_findings_are_withheld(panel, head):
+    user.choose(panel.analysis.analysis.widget, "Steiner")
+    user.choose(panel.bone.bite.widget, "Teeth in contact")
+    assert rows_of(head.get(Role.MEASUREMENTS))["ANB"]["finding"]
+    user.choose(panel.bone.bite.widget, "Teeth apart")
+    assert shown(panel.analysis.grid)["ANB"]["Finding"].startswith("The teeth are apart")
+    assert rows_of(head.get(Role.MEASUREMENTS))["SNA"]["finding"]
+
+
+def test_asymmetry_and_chin_deviation_are_named_only_beyond_the_error(panel, head):
+    assert shown(panel.analysis.grid)["Me-Sagittal"]["Finding"] == shown(panel.analysis.grid)["Go-Me"]["Finding"] == ""
+    move(head, "Me", (-9, 0, 0))
+    assert shown(panel.analysis.grid)["Me-Sagittal"]["Finding"].endswith("to the left of the midline")
+    assert shown(panel.analysis.grid)["Go-Me"]["Finding"].startswith("Larger on the right")
+
+
+def test_user_adjusts_the_midsagittal_plane(panel, head):
+    plane, before = head.get(Role.MIDSAGITTAL), measured(head)
+    assert plane.GetLocked()
+    user.click(panel.analysis.adjust)
+    assert plane.GetDisplayNode().GetHandlesInteractive()
+    plane.SetCenterWorld(np.add(plane.GetCenterWorld(), 3 * np.array(plane.GetNormalWorld())))
+    move(head, "N", (2, 0, 0))
+    assert measured(head)["Go-Sagittal_L"] == pytest.approx(before["Go-Sagittal_L"] - 3, abs=1e-3)
+    assert measured(head)["Go-Sagittal_R"] == pytest.approx(before["Go-Sagittal_R"] + 3, abs=1e-3)
+    plane.SetNormalWorld(np.add(plane.GetNormalWorld(), [0, 0, 0.1]) / np.hypot(1, 0.1))
+    user.idle()
+    assert abs(measured(head)["Go-Sagittal_L"] - (before["Go-Sagittal_L"] - 3)) > 2
+    move(head, "N", (-2, 0, 0))
+    user.click(panel.analysis.adjust)
+    assert measured(head) == pytest.approx(before)
+
+
+def test_user_turns_the_head_into_the_frankfort_frame_and_back(panel, head):
+    own = add_transform(head.image, TURN)
+    for role in (Role.BONE, Role.LANDMARKS):
+        head.get(role).SetAndObserveTransformNodeID(own.GetID())
+    user.idle()
+    voxels, nasion, before = slicer.util.arrayFromVolume(head.image).copy(), where(head, "N"), measured(head)
+    scan = images.scan_of(head)
+    user.click(panel.analysis.upright)
+    assert [where(head, label)[2] for label in ("Po_L", "Po_R", "Or_L", "Or_R")] == pytest.approx([0] * 4, abs=1)
+    assert np.mean([where(head, label)[0] for label in ("N", "Sf", "ANS", "PNS")]) == pytest.approx(0, abs=1e-3)
+    assert head.get(Role.MIDSAGITTAL).GetNormalWorld() == pytest.approx((-1, 0, 0), abs=1e-6)
+    assert where(head, "N")[1] > 50
+    assert measured(head) == pytest.approx(before, abs=1e-4)
+    assert np.array_equal(slicer.util.arrayFromVolume(head.image), voxels)
+    assert images.scan_of(head).ijk_to_lps == pytest.approx(scan.ijk_to_lps)
+    user.click(panel.analysis.upright)
+    assert where(head, "N") == pytest.approx(nasion)
+    assert head.image.GetParentTransformNode() is own
+    assert "moved apart" not in panel.warnings.text
+
+
+def test_hardening_the_frankfort_frame_reviews_no_point(panel, head):
+    add_transform(head.image, TURN)
+    head.get(Role.LANDMARKS).SetAndObserveTransformNodeID(head.image.GetTransformNodeID())
+    user.click(panel.analysis.upright)
+    before, nasion = measured(head), where(head, "N")
+    for node in (head.image, *head.made_nodes()):
+        node.HardenTransform()
+    user.idle()
+    assert set(states(panel.landmarks.review).values()) == {"detected"}
+    assert measured(head) == pytest.approx(before, abs=1e-3)
+    move(head, "N", (0, 5, 0))
+    steps.review.reset(head, "N")
+    assert where(head, "N") == pytest.approx(nasion, abs=1e-3)
+
+
+def test_scan_moved_without_its_points_is_never_mixed_with_them(panel, head, tmp_path):
+    move(head, "N", (0, 1, 0))
+    add_transform(head.image, TURN)
+    user.idle()
+    assert "moved apart" in panel.warnings.text
+    user.click(panel.run_all)
+    assert "moved apart" in panel.desk.status.message.text
+    user.enter(panel.export.folder, tmp_path)
+    user.click(panel.export.export)
+    assert "moved apart" in panel.desk.status.message.text
+    assert panel.desk.status.job is None
