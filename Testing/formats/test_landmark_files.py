@@ -59,7 +59,7 @@ SAME_POINTS = {
     "micrometres.json": markups({at: np.multiply(p, 1000).tolist() for at, p in THREE.items()}, coordinateUnits="um"),
     "old.fcsv": FCSV.format("# CoordinateSystem = 0\n") + rows("1,{x},{y},{z},0,0,0,1,1,1,0,{label},,", -1),
     "older.fcsv": FCSV.format("") + rows("1,{x},{y},{z},0,0,0,1,1,1,0,{label},,", -1),
-    "new.FCSV": FCSV.format("# CoordinateSystem = LPS\n") + rows('1,{x},{y},{z},0,0,0,1,1,1,0,{label},"a, b",,2,0'),
+    "new.FCSV": FCSV.format("# CoordinateSystem = LPS\n") + rows('1,{x},{y},{z},0,0,0,1,1,1,0,{label},"a, b",,2.0,0'),
     "lps.csv": "label,l,p,s,confidence\n" + rows("{label},{x},{y},{z},high"),
     "ras.csv": "Name,R,A,S\n" + rows("{label},{x},{y},{z}", -1),
     "european.csv": "Points of 3 May\n\nLandmark;X (mm);Y (mm);Z (mm)\n"
@@ -201,6 +201,8 @@ def test_unknown_labels_are_named_and_kept(tmp_path):
         ("a.mrk.json", markups({"li": (1, 2, 3)}), "could mean LI or LL"),
         ("a.mrk.json", markups({"COR": (1, 2, 3)}), "could mean Co_R or Cor"),
         ("a.mrk.json", markups(THREE)[:50], "damaged at line 1"),
+        ("a.mrk.json", markups(THREE).replace("30.0]", '30.0], "positionStatus": "set"'), "status 'set'"),
+        ("a.mrk.json", markups(THREE).replace("30.0", "null"), "position of N"),
         ("a.mrk.json", "[]", "not a Slicer markups file"),
         ("a.mrk.json", markups({}), "no landmarks"),
         ("a.mrk.json", markups({"N": (1, float("inf"), 3)}), "coordinate of N"),

@@ -26,6 +26,7 @@ SAME_TABLE = {
     "a title with commas over semicolons": "Cohort, May, 2024\n" + CLEAN.replace(",", ";"),
     "spaces, units and a true minus": "Case , sna (°), Weight\n 001 , 81.5°, 1689\nMüller, −3.25, n/a\n",
     "an index and an empty column": ",case,SNA,,Weight\n0,001,81.5,,1689\n1,Müller,-3.25\n",
+    "a row of units": CLEAN.replace("\n001", "\n,(deg),kg\n001"),
     "a repeated heading": CLEAN.replace("Müller", "case,SNA,Weight\nMüller"),
     "a mean and a remark below": CLEAN + "Mean,39.1,1689\n\nMeasured by hand in May\n",
 }
@@ -63,6 +64,7 @@ def test_a_workbook_with_a_cover_sheet_and_a_title_reads_as_the_clean_one(tmp_pa
         ("case,SNA\n\n1,eighty\n", "row 3, column SNA: 'eighty' is not a number"),
         ('case,SNA\n1,"1,689"\n', "'1,689' could be 1.689 or 1689"),
         ("case;SNA\n1;835\n2;1.473\n", "'1.473' could be"),
+        ("case,SNA\n,cm\n1,8\n", "'cm' is not a number"),
         ("case,SNA\n1,inf\n", "not a number"),
         ("case,SNA\n1,81,5\n2,80,5\n", "row 2 has 3 cells under 2 headings"),
         ("case,SNA,sna\n1,2,3\n", "more than one column named SNA"),

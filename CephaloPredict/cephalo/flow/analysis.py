@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from cephalo.anatomy.analyses import analysis
 from cephalo.anatomy.definitions import landmark_definitions
 from cephalo.anatomy.landmarks import Landmarks, Modality
+from cephalo.anatomy.superimposition import Superimposition
 from cephalo.errors import InputError
 from cephalo.flow.outputs import protect_corrections, surfaces_of, write_outputs
 from cephalo.flow.results import result_of
@@ -80,7 +81,9 @@ def finish(
     settings: Settings = DEFAULTS,
     *,
     identifiers: bool = False,
+    superimposition: Superimposition | None = None,
     reports: bool = True,
+    spreadsheet: bool | None = None,
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Result:
@@ -103,7 +106,8 @@ def finish(
             reconstruction=reconstruction,
             identifiers=identifiers,
             report=reports,
-            spreadsheet=reports,
+            spreadsheet=reports if spreadsheet is None else spreadsheet,
+            superimposition=superimposition,
             overwrite=overwrite,
             progress=between(0.6, 1.0, progress),
         )

@@ -15,7 +15,7 @@ from cephalo.flow.settings import Settings
 from cephalo.flow.tracing import read_image, trace
 from cephalo.io.files import staged_file
 from cephalo.io.landmarks import LANDMARKS_FILE, read_landmarks
-from cephalo.io.raw_points import with_pixel_size
+from cephalo.io.raw_points import FILE_MILLIMETRES, with_pixel_size
 from cephalo.io.spreadsheets import Cell
 from cephalo.report.result import Result
 from cephalo.report.result_file import RESULT_FILE
@@ -43,13 +43,14 @@ class Job:
 class Record:
     """A finished case: its cells of the cohort table, and what they were made from.
 
-    `supplied` has the points that came with the input, which are thereby told from corrections to the output.
+    `supplied` and `calibration` are what the batch itself wrote, which is thereby told from corrections to its output.
     """
 
     values: Mapping[str, float | None]
     notes: Mapping[str, Cell]
     fingerprint: str = ""
     supplied: Mapping[str, list[float] | None] = field(default_factory=dict)
+    calibration: str = ""
 
 
 def finished_record(job: Job) -> Record | None:
@@ -72,7 +73,7 @@ def run_job(job: Job) -> Record | str:
 def _analysed(job: Job) -> Record:
     case, settings, at_start = job.case, job.settings, _fingerprint(job)
     supplied = read_known_landmarks(case.landmark_files) if case.landmark_files else None
-    corrections = _corrections(job)
+    corrections = _corrections(job, supplied)
     image, bone = read_image(case.image, settings) if case.image else None, read_segmentation(case.segmentation)
     tracing = trace(image, settings, given=_combined(supplied, corrections), bone=bone)
     del image
@@ -84,7 +85,9 @@ def _analysed(job: Job) -> Record:
         for label, point in result.landmarks.reviewed.items()
         if label not in (corrections or ())
     }
-    record = Record(_values(result, settings), _notes(result), _fingerprint(job), as_written)
+    by_hand = corrections is not None and corrections.calibration is not None
+    calibration = "" if by_hand else repr(result.landmarks.calibration)
+    record = Record(_values(result, settings), _notes(result), _fingerprint(job), as_written, calibration)
     # Written last, so a case that was cut short has no current record.
     with staged_file(job.folder / _RECORD_FILE) as scratch:
         scratch.write_text(json.dumps(asdict(record)), encoding="utf-8")
@@ -98,21 +101,26 @@ def _stored_record(job: Job) -> Record | None:
         return None
 
 
-def _corrections(job: Job) -> Landmarks | None:
+def _corrections(job: Job, supplied: Landmarks | None) -> Landmarks | None:
+    """Return what a person changed in the case's output: points, and perhaps the calibration."""
     if not (job.folder / LANDMARKS_FILE).exists():
         return None
-    stored, record = read_landmarks(job.folder / LANDMARKS_FILE), _stored_record(job)
-    supplied = {
-        label: Landmark.at(position) if position else Landmark()
-        for label, position in (record.supplied if record else {}).items()
-    }
-    points = {label: at for label, at in stored.reviewed.items() if not same_decision(at, supplied.get(label))}
-    return replace(stored, points=points) if points else None
+    stored, record = read_landmarks(job.folder / LANDMARKS_FILE), _stored_record(job) or Record({}, {})
+    own = {label: Landmark.at(position) if position else Landmark() for label, position in record.supplied.items()}
+    points = {label: point for label, point in stored.reviewed.items() if not same_decision(point, own.get(label))}
+    corrections = replace(stored, points=points)
+    if stored.calibration and record.calibration != repr(stored.calibration):
+        return corrections
+    if not points:
+        return None
+    # In pixels, they follow the image's calibration if that changes. Beside bare millimetres they must stay as they are.
+    stay = stored.modality is Modality.CT or (supplied is not None and supplied.calibration == FILE_MILLIMETRES)
+    return corrections if stay else corrections.calibrated(None)
 
 
 def _combined(supplied: Landmarks | None, corrections: Landmarks | None) -> Landmarks | None:
     if supplied is None or corrections is None:
-        return supplied or corrections
+        return corrections if supplied is None else supplied
     if supplied.modality is not corrections.modality:
         raise InputError("Its corrected landmarks are from another kind of image than its landmark file.")
     if supplied.modality is Modality.LATERAL and (calibration := corrections.calibration or supplied.calibration):

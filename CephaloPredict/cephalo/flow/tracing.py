@@ -87,8 +87,8 @@ def _trace_scan(
 
     options = settings.bone or BoneOptions()
     traced = trace_scan(scan, options=options, bone=bone, detector=settings.detector, progress=progress)
-    landmarks = traced.landmarks if given is None else _corrected(traced.landmarks, given)
-    models = {"detector": _model_name(Path(settings.detector or SHIPPED_MODELS / "ct-detector.cephalo"))}
+    landmarks = traced.landmarks if given is None else corrected(traced.landmarks, given)
+    models = {"detector": _model_name(Path(settings.detector or SHIPPED_MODELS / "ct33.cephalo"))}
     return Tracing(landmarks, bone=traced.bone, patient=scan.patient, bite=traced.bite, models=models)
 
 
@@ -100,33 +100,34 @@ def _trace_radiograph(
     from cephalo.detect.lateral.tracing import trace_radiograph
 
     # A tracing that was calibrated on the ruler knows better than the image's own tags.
-    has_pixel_size = given is not None and given.calibration not in (None, FILE_MILLIMETRES)
-    calibration = settings.calibration(given.calibration if given and has_pixel_size else radiograph.calibration)
+    stated = None if given is None or given.calibration == FILE_MILLIMETRES else given.calibration
+    calibration = settings.calibration(stated or radiograph.calibration)
     if calibration != radiograph.calibration:
         radiograph = replace(radiograph, calibration=calibration, warnings=())
     wanted = (
         landmark_set(settings.landmark_set or "lateral45") if settings.landmark_set in (None, *landmark_sets()) else ()
     )
-    landmarks, models = given and _on_image(given, radiograph), {}
+    landmarks, models = None if given is None else on_image(given, radiograph), {}
     if landmarks is None or not wanted or not set(wanted) <= set(landmarks):
         try:
             suggested = trace_radiograph(
                 radiograph, landmark_set=settings.landmark_set, detector=settings.detector, progress=progress
             )
         except InputError as refusal:
-            if landmarks is None or settings.detector is not None:
+            if not landmarks or settings.detector is not None:
                 raise
             landmarks = landmarks.with_warnings(f"Only the given points are used: {refusal}")
         else:
-            landmarks = suggested if landmarks is None else _corrected(suggested, landmarks)
+            landmarks = suggested if landmarks is None else corrected(suggested, landmarks)
             choice = settings.detector or ("trees" if fallback_warnings(None) else "network")
             models["detector"] = _model_name(shipped_model(str(choice)) if choice in DETECTORS else Path(choice))
-    if given is not None and settings.landmark_set in (None, "lateral45"):
+    if given and settings.landmark_set in (None, "lateral45"):
         landmarks = complete_tracing(landmarks)
     return Tracing(landmarks.with_warnings(*radiograph.warnings), radiograph, patient=radiograph.patient, models=models)
 
 
-def _on_image(given: Landmarks, radiograph: Radiograph) -> Landmarks:
+def on_image(given: Landmarks, radiograph: Radiograph) -> Landmarks:
+    """Return a tracing from a file in its radiograph's own unit, and refuse one that does not lie on it."""
     if radiograph.calibration:
         given = with_pixel_size(given, radiograph.calibration)
     elif given.calibration:
@@ -142,8 +143,8 @@ def _on_image(given: Landmarks, radiograph: Radiograph) -> Landmarks:
     return given
 
 
-def _corrected(suggested: Landmarks, given: Landmarks) -> Landmarks:
-    """Points from two different frames would measure as nonsense that looks right, so they are never mixed."""
+def corrected(suggested: Landmarks, given: Landmarks) -> Landmarks:
+    """Return the given points among the suggested ones, unless they lie in another frame: a mix would look right."""
     shared = [label for label in given.located if label in suggested.located]
     distances = np.linalg.norm(given.positions(shared) - suggested.positions(shared), axis=1) / units_per_mm(suggested)
     if len(shared) >= _FEWEST_TO_COMPARE and np.median(distances) > _FARTHEST_FROM_SUGGESTED_MM:

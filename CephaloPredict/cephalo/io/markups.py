@@ -20,7 +20,8 @@ _SCHEMA = (
 )
 _MILLIMETRES_IN = {"mm": 1.0, "um": 0.001, "cm": 10.0, "m": 1000.0}
 _FCSV_COLUMNS = ("id", "x", "y", "z", "ow", "ox", "oy", "oz", "vis", "sel", "lock", "label", "desc", "associatedNodeID")
-_FCSV_DEFINED = "2"
+_FCSV_DEFINED, _FCSV_UNSET = 2, (0, 1, 3)
+_STATUSES = ("defined", "undefined", "preview", "missing")
 
 
 def parse_json(text: str, source: str) -> list[RawPoint]:
@@ -61,9 +62,9 @@ def parse_fcsv(text: str, source: str) -> list[RawPoint]:
     table = Table(source, (*columns, "status"), rows, tuple(row.number for row in sheet.rows), sheet.delimiter)
     positions = zip(*(sign * table.numbers(axis) for sign, axis in zip(signs, "xyz", strict=True)), strict=True)
     descriptions = table.texts("desc") if "desc" in columns else [""] * len(table)
-    cells = zip(table.texts("label"), positions, descriptions, table.texts("status"), strict=True)
+    cells = zip(table.texts("label"), positions, descriptions, table.numbers("status").tolist(), strict=True)
     return [
-        RawPoint(label, position if status in ("", _FCSV_DEFINED) else None, description, stated=bool(status))
+        RawPoint(label, None if status in _FCSV_UNSET else position, description, stated=status == _FCSV_DEFINED)
         for label, position, description, status in cells
     ]
 
@@ -73,7 +74,7 @@ def fcsv_text(landmarks: Landmarks) -> str:
     rows = [
         (number, *(point.position or (0, 0, 0)), 0, 0, 0, 1, 1, 1, 0, label, describe(point, landmarks), "", status, 0)
         for number, (label, point) in enumerate(landmarks.items(), 1)
-        for status in [_FCSV_DEFINED if point.position else "0"]
+        for status in [_FCSV_DEFINED if point.position else 0]
     ]
     heading = "# Markups fiducial file version = 5.0\n# CoordinateSystem = LPS\n# columns = "
     return heading + csv_text(_FCSV_COLUMNS, rows)
@@ -84,10 +85,15 @@ def _json_points(markup: dict[str, Any], source: str) -> Iterator[RawPoint]:
     scale = _MILLIMETRES_IN[unit if isinstance(unit, str) else unit[0]]
     signs = _signs(markup.get("coordinateSystem", "LPS"), source)
     for point in markup.get("controlPoints", ()):
-        position = None
-        if point.get("positionStatus", "defined") == "defined" and point.get("position") is not None:
-            position = [scale * sign * float(value) for sign, value in zip(signs, point["position"], strict=True)]
         label, description = (str(point.get(key) or "") for key in ("label", "description"))
+        status, position = str(point.get("positionStatus", "defined")).strip().lower(), None
+        if status not in _STATUSES:
+            raise InputError(f"In {source}, {label} has the position status {status!r}, which Slicer does not know.")
+        if status == "defined" and point.get("position") is not None:
+            try:
+                position = [scale * sign * float(at) for sign, at in zip(signs, point["position"], strict=True)]
+            except (TypeError, ValueError) as error:
+                raise InputError(f"In {source}, the position of {label} is not three numbers.") from error
         yield RawPoint(label, position, description, stated="positionStatus" in point)
 
 

@@ -85,6 +85,8 @@ def _by_id(rows: Iterable[RawPoint], source: str) -> dict[str, RawPoint]:
     by_id: dict[str, RawPoint] = {}
     for row in rows:
         label = landmark_id(row.label) or row.label.strip() or "(no label)"
+        if row.position is None and not row.label.strip():
+            continue
         earlier = by_id.get(label)
         if earlier is None or earlier.position is None:
             by_id[label] = row

@@ -60,6 +60,11 @@ def unguarded(text: str) -> str:
     return _GUARD.sub(r"\1", text) if "'" in text else text
 
 
+def plain_text(cell: Cell) -> str:
+    """Return a cell as the tables print it, with no guard: for places that know no formulas."""
+    return cell_text(_plain(cell))
+
+
 def _plain(cell: Cell) -> Cell:
     if isinstance(cell, bool):
         return "yes" if cell else "no"
@@ -70,6 +75,6 @@ def _plain(cell: Cell) -> Cell:
 
 def _csv_cell(cell: Cell) -> str:
     if not isinstance(cell, str):
-        return cell_text(_plain(cell))
+        return plain_text(cell)
     text = cell.replace("\r", " ")
     return text if readings(text) else _FORMULA_START.sub(r"\g<0>'", text)

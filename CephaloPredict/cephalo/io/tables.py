@@ -18,6 +18,7 @@ from cephalo.io.sheets import Row, Sheet, read_sheet
 
 MISSING_CODES = ("-9999",)
 _UNIT_IN_HEADING = re.compile(r"\s*[(\[](mm|deg|degrees|°)[)\]]$")
+_UNIT_OR_RULE = re.compile(r"[(\[]?(mm|deg|degrees|°|%|px|years|kg|-*)[)\]]?", re.IGNORECASE)
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average|median|sd|std|stdev|min|max|count):?", re.IGNORECASE)
 _LONGEST_PREAMBLE = 30
 
@@ -42,10 +43,11 @@ class Table:
         return len(self.rows)
 
     def texts(self, column: str) -> list[str]:
-        """Return a column's cells."""
-        if column not in self.columns:
+        """Return a column's cells. Its name may be in any case, as long as only one column fits."""
+        alike = [name for name in self.columns if name.casefold() == column.casefold()]
+        if column not in alike and len(alike) != 1:
             raise InputError(f"{self.source} has no column {column}.")
-        index = self.columns.index(column)
+        index = self.columns.index(column if column in alike else alike[0])
         return [row[index] for row in self.rows]
 
     def is_numeric(self, column: str) -> bool:
@@ -143,10 +145,16 @@ def _heading_index(sheet: Sheet) -> int:
 
 
 def _data_rows(rows: Sequence[Row], heading: tuple[str, ...]) -> list[Row]:
-    body = [row for row in rows if row.cells != heading and not (row.cells[0][:2] == "# " and len(row.cells) < 3)]
+    body = [row for row in rows if row.cells != heading and not _is_aside(row)]
     while body and _is_footer(body[-1], len(heading)):
         body.pop()
     return body
+
+
+def _is_aside(row: Row) -> bool:
+    """A comment, a rule, or the units under the headings. Any other unit than ours stays, and is refused as text."""
+    is_comment = row.cells[0].startswith(("# ", "```")) and len(row.cells) < 3
+    return is_comment or all(_UNIT_OR_RULE.fullmatch(cell) for cell in row.cells)
 
 
 def _is_footer(row: Row, width: int) -> bool:

@@ -1,0 +1,157 @@
+"""The patient's page, the bone views, and result.json."""
+
+import json
+import re
+from dataclasses import replace
+from html.parser import HTMLParser
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from cephalo.anatomy.analyses import analysis
+from cephalo.anatomy.landmarks import Landmark, Origin
+from cephalo.anatomy.patient import Patient, Sex
+from cephalo.anatomy.planes import Plane
+from cephalo.anatomy.superimposition import superimpose
+from cephalo.errors import InputError
+from cephalo.flow.results import result_of
+from cephalo.flow.settings import Settings
+from cephalo.predict.defect import CutPlanes
+from cephalo.report.bone_view import Solid, shaded
+from cephalo.report.layout import label_centres
+from cephalo.report.patient import patient_report
+from cephalo.report.result_file import read_result, write_result
+from cephalo.report.views import bone_views
+from Testing.anatomy.heads import rigid_motion, skull, tracing
+
+ANNA = Patient(24, Sex.FEMALE, "Anna Example", "ID-4711")
+FORMAT_1 = Path(__file__).with_name("result-format-1.json")
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.addresses, self.pieces = [], [], []
+        self.feed(html)
+        self.text = " ".join("".join(self.pieces).split())
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.addresses += [value for name, value in attributes if name in ("src", "href")]
+
+    def handle_data(self, data):
+        self.pieces.append(data)
+
+
+def test_the_page_has_findings_norms_prediction_review_and_versions():
+    landmarks = tracing(Origin.DETECTED, 0.8, B=(98, 140)).with_points({"N": Landmark.at((110, 40, 0))})
+    result = result_of(landmarks.with_warnings("Mind the ruler."), patient=ANNA, models={"detector": "ours (12ab)"})
+    html = patient_report(result)
+    page = Page(html)
+    expected = ("Skeletal Class II: ANB is 6.8°, against 2 ± 2", "1 of 31 points", "Mind the ruler.", "ours (12ab)")
+    assert [
+        text for text in (*expected, "95% interval", "24 years", result.predictions.note) if text not in page.text
+    ] == []
+    assert html.count('class="bar"') >= 10
+    assert 'class="predicted"' in html
+    assert (page.addresses, "script" in page.tags, "url(" in html) == ([], False, False)
+
+
+def test_name_and_id_appear_only_when_asked_for(tmp_path):
+    result = result_of(tracing(), patient=ANNA, predict=False)
+    for asked in (False, True):
+        write_result(tmp_path / "result.json", result, identifiers=asked)
+        texts = (tmp_path / "result.json").read_text(), patient_report(result, identifiers=asked)
+        assert [word in text for text in texts for word in ("Anna", "4711")] == [asked] * 4
+
+
+def test_users_text_stays_text():
+    marked = "<marquee>x</marquee>"
+    landmarks = tracing().with_points({marked: Landmark.at((60, 60, 0))}).with_warnings(marked)
+    result = result_of(landmarks, case=marked, patient=Patient(name=marked), predict=False)
+    page = Page(patient_report(result, identifiers=True))
+    assert "marquee" not in page.tags
+    assert page.text.count(marked) == 6
+
+
+def test_a_ct_page_sets_left_beside_right_and_words_only_real_asymmetry():
+    page = Page(patient_report(result_of(skull(CoLat_L=(63, -12, -5)))))
+    assert re.search(r"Condylar width 21\.0 mm ± 0\.9 ?16\.0 mm ± 0\.9 \+5\.0 mm ± 1\.3 Larger on the left", page.text)
+    assert page.text.lower().count("larger on the") == 2
+
+
+def test_nothing_inside_a_defect_is_measured_but_its_points_are_kept():
+    left_ramus = CutPlanes((Plane((30, 0, 0), (1, 0, 0)),))
+    result = result_of(skull(), Settings(defect=left_ramus))
+    assert (result.measurements["Go-Me_L"].value, result.landmarks["Go_L"]) == (None, skull()["Go_L"])
+    assert result.measurements["Po-N_L"].value == result.measurements["Po-N_R"].value
+    assert "Go_L in the defect" in Page(patient_report(result)).text
+
+
+@pytest.mark.parametrize("head", [skull(), tracing()])
+def test_a_page_is_written_however_few_the_points(head):
+    for kept in (0, 1, 3):
+        few = head.with_points(dict.fromkeys(list(head)[kept:], Landmark()))
+        text = Page(patient_report(result_of(few))).text
+        assert "It needs" in text
+        assert not re.search(r"\b(nan|None|inf)\b", text)
+
+
+def test_two_time_points_can_join_the_page():
+    changes = superimpose(skull(), skull(Me=(0, -88, -90)), analysis("mandible3d"))
+    assert "Beyond landmark error" in patient_report(result_of(skull(), predict=False), superimposition=changes)
+
+
+def test_the_front_view_has_the_patients_left_on_the_right_whatever_the_pose():
+    front = bone_views(skull(Me=(10, -80, -90)).transformed(rigid_motion(2)), {}, {})[1]
+    dots = {dot.label: dot.at for dot in front.dots}
+    assert dots["Me"][0] > dots["N"][0] + 20
+    assert dots["Me"][1] > dots["N"][1]
+
+
+def test_the_nearer_surface_hides_the_farther_in_either_order():
+    def square(side, depth, colour):
+        corners = np.array([[0, 0, depth], [side, 0, depth], [side, side, depth], [0, side, depth]], float)
+        return Solid(corners, np.tile([0.0, 0, -1], (4, 1)), np.array([[0, 1, 2], [0, 2, 3]]), colour)
+
+    solids = [square(4, 0, (255, 0, 0)), square(8, 5, (0, 0, 255))]
+    for ordered in (solids, solids[::-1]):
+        lit = shaded(ordered, np.zeros(2), np.full(2, 10), 0.5) > 0
+        assert [(lit == colour).all(axis=-1).sum() for colour in ((1, 0, 0), (0, 0, 1), (1, 1, 1))] == [64, 192, 144]
+
+
+def test_labels_of_crowded_points_do_not_overlap():
+    centres = label_centres(["UI", "LI", "FA", "Pr"], np.array([[0.0, 0], [3, 1], [1, 4], [4, 5]]), 10)
+    apart = (np.abs(centres[:, None] - centres) >= (12, 10)).any(axis=-1)
+    assert (apart | np.eye(4, dtype=bool)).all()
+
+
+@pytest.mark.parametrize("head", [skull(Me=None), tracing()])
+def test_a_result_reads_back_as_it_was(tmp_path, head):
+    result = result_of(head, Settings(analyses=("isbi", "downs")), case="患者", patient=ANNA)
+    write_result(tmp_path / "result.json", result, identifiers=True)
+    assert read_result(tmp_path / "result.json") == result
+
+
+def test_a_format_1_result_still_opens_with_nothing_dropped(tmp_path):
+    """The fixture is never rewritten: users have files like it."""
+
+    def keys(value, path=""):
+        items = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else None
+        return {(path, value)} if items is None else set().union(*(keys(item, f"{path}/{at}") for at, item in items))
+
+    result = read_result(FORMAT_1)
+    assert result.measurements["ANB"].value == pytest.approx(2.8624, abs=1e-4)
+    assert "Skeletal Class I" in patient_report(replace(result, case="kept"))
+    write_result(tmp_path / "again.json", result)
+    assert keys(json.loads(FORMAT_1.read_text())) <= keys(json.loads((tmp_path / "again.json").read_text()))
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"), [('{"format": 2}', "format 2; update"), ('{"format": 1}', "damaged"), ("[", "damaged")]
+)
+def test_a_newer_or_damaged_result_is_refused(tmp_path, text, cause):
+    (tmp_path / "result.json").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_result(tmp_path / "result.json")
