@@ -26,7 +26,7 @@ from cephalo.predict.training.cohort import cohort_of
 from cephalo.predict.training.settings import AUTO, FAMILIES
 from cephalo.progress import Progress, silent
 from cephalo.report import study_tables
-from cephalo.report.study_tables import Rows
+from cephalo.report.tables import ColumnsAndRows
 
 REPORT, CHECKPOINT = "report.html", "searches.json"
 
@@ -36,8 +36,8 @@ class Outcome:
     """What a step found. Each table is (columns, rows), and `file` is the model or the report that was written."""
 
     summary: str
-    table: Rows
-    per_person: Rows
+    table: ColumnsAndRows
+    per_person: ColumnsAndRows
     file: Path | None
     warnings: tuple[str, ...] = ()
 

@@ -35,7 +35,9 @@ def assess_harmony(reference: CohortModel, inputs: Array, measured: Array, units
 
     outside = (measured < estimates.low[0]) | (measured > estimates.high[0])
     deviations = tuple(
-        Deviation(reference.targets[i], float(measured[i]), float(expected[i]), float(score), units[i], bool(outside[i]))
+        Deviation(
+            reference.targets[i], float(measured[i]), float(expected[i]), float(score), units[i], bool(outside[i])
+        )
         for i, score in zip(known, z, strict=True)
     )
     p_value = (1 + int((members >= squared).sum())) / (1 + len(members))

@@ -64,7 +64,9 @@ class CohortModel:
         gap_variance = np.zeros_like(value)
         for row in np.flatnonzero(np.isnan(x).any(axis=1)):
             gap_variance[row] = self.fit.predict(self.spread.given(x[row]).sigma_points()).var(axis=0)
-        below, above = (np.sqrt(np.maximum(arm, 0) ** 2 + Z_95**2 * gap_variance) for arm in (value - low, high - value))
+        below, above = (
+            np.sqrt(np.maximum(arm, 0) ** 2 + Z_95**2 * gap_variance) for arm in (value - low, high - value)
+        )
         return Estimates(value, value - below, value + above, gap_variance)
 
     def sample(self, row: Array, count: int, rng: np.random.Generator) -> Array:

@@ -105,6 +105,11 @@ class Mixture:
     means: Array
     sigmas: Array
 
+    def surprise(self, y: Array) -> Array:
+        """Each row's negative log likelihood, less a constant. NaN in `y` is left out."""
+        costs = np.nansum(0.5 * ((y[:, None] - self.means) / self.sigmas) ** 2 + np.log(self.sigmas), axis=2)
+        return -np.logaddexp.reduce(np.log(self.shares + 1e-300) - costs, axis=1)
+
 
 @dataclass(frozen=True)
 class Network:

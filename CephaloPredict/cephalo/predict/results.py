@@ -1,8 +1,11 @@
 """What a prediction says about one case."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Self
+
+from cephalo.predict.columns import limits_of, unit_of
 
 HARMONY_LEVEL = 0.05
 """A mandible is flagged where fewer than this share of the reference lie as far from their own prediction."""
@@ -28,6 +31,15 @@ class Prediction:
     basis: Basis
     n: int
     measured: float | None = None
+
+    @classmethod
+    def bounded(
+        cls, column: str, value: float, ends: Iterable[float], basis: Basis, n: int, measured: float | None
+    ) -> Self:
+        """Make a prediction that stays within what the measurement's geometry allows."""
+        least, most = limits_of(column)
+        value, low, high = (min(max(float(number), least), most) for number in (value, *sorted(ends)))
+        return cls(column, value, low, high, unit_of(column), basis, n, measured)
 
 
 @dataclass(frozen=True)

@@ -37,7 +37,7 @@ def _fit(x: Array, y: Array, solve_centred: Callable[[Array, Array], Array]) -> 
     known = ~np.isnan(y)
     for pattern in {column.tobytes() for column in known.T}:
         rows = np.frombuffer(pattern, dtype=bool)
-        targets = (known.T == rows).all(axis=1)
+        targets = (rows == known.T).all(axis=1)
         own_x, own_y = x[rows], y[np.ix_(rows, targets)]
         weights[:, targets] = solve_centred(own_x - own_x.mean(axis=0), own_y - own_y.mean(axis=0))
         intercept[targets] = own_y.mean(axis=0) - own_x.mean(axis=0) @ weights[:, targets]

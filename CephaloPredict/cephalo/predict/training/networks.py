@@ -19,6 +19,7 @@ from cephalo.predict.training.settings import Layers
 ADAM_BETAS = (0.9, 0.999)
 ADAM_EPSILON = 1e-8
 _PARAMETERS_AT_ONCE = 400_000  # larger stacks fall out of the processor's cache
+_PADDING_WORTH_A_STACK = 60_000  # so many parameters cost as much a step as one more stack's overhead
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,19 @@ class NetworkJob:
         return (self.x.shape[1], *[self.setting.width] * self.setting.layers, outputs)
 
     @property
+    def size(self) -> int:
+        return sum((before + 1) * after for before, after in pairwise(self.widths))
+
+    @property
     def batches(self) -> int:
         return math.ceil(len(self.x) / self.setting.batch)
 
     def initial_layers(self) -> list[NDArray[np.float32]]:
         """Each layer's weights above a row of biases, drawn as torch draws them."""
         rng = np.random.default_rng([self.seed, 0])
-        layers = [rng.uniform(-1, 1, (before + 1, after)) / math.sqrt(before) for before, after in pairwise(self.widths)]
+        layers = [
+            rng.uniform(-1, 1, (before + 1, after)) / math.sqrt(before) for before, after in pairwise(self.widths)
+        ]
         if self.setting.penalty and (components := self.setting.components):
             # Components that start in one place stay there, so each starts at another person's values.
             starts = np.nan_to_num(rng.choice(self.y, components)).ravel()
@@ -58,16 +65,8 @@ class NetworkJob:
 
 def train_networks(jobs: Sequence[NetworkJob]) -> Iterator[tuple[int, Network]]:
     """Yield each job's index and network, stack by stack."""
-    alike: dict[object, list[int]] = defaultdict(list)
-    for index, job in enumerate(jobs):
-        alike[replace(job.setting, rate=0, penalty=bool(job.setting.penalty)), job.widths, job.batches].append(index)
-    for indices in alike.values():
-        first = jobs[indices[0]]
-        size = sum((before + 1) * after for before, after in pairwise(first.widths))
-        for stack in np.array_split(indices, min(math.ceil(len(indices) * size / _PARAMETERS_AT_ONCE), len(indices))):
-            for index, parameters in zip(stack, _train_stack([jobs[index] for index in stack]), strict=True):
-                setting = jobs[index].setting
-                yield int(index), Network(np.array(first.widths), parameters, setting.activation, setting.components)
+    for stack in _stacks(jobs):
+        yield from zip(stack, _train_stack([jobs[index] for index in stack]), strict=True)
 
 
 def batch_losses(outputs: torch.Tensor, y: torch.Tensor, weights: torch.Tensor, components: int) -> torch.Tensor:
@@ -82,10 +81,42 @@ def batch_losses(outputs: torch.Tensor, y: torch.Tensor, weights: torch.Tensor, 
     return -(likelihood * weights.amax(2)).sum()
 
 
-def _train_stack(jobs: Sequence[NetworkJob]) -> NDArray[np.float32]:
+def _stacks(jobs: Sequence[NetworkJob]) -> Iterator[list[int]]:
+    """Group the jobs that can take their steps together, the widest of each group first."""
+    alike: dict[object, list[int]] = defaultdict(list)
+    for index in sorted(range(len(jobs)), key=lambda index: -jobs[index].size):
+        job = jobs[index]
+        steps = replace(job.setting, width=0, rate=0, penalty=bool(job.setting.penalty))
+        alike[steps, job.x.shape[1], job.y.shape[1], job.batches].append(index)
+    for waiting in alike.values():
+        while waiting:
+            size = jobs[waiting[0]].size
+            padding = np.cumsum([size - jobs[index].size for index in waiting])
+            count = min(int((padding <= _PADDING_WORTH_A_STACK).sum()), max(_PARAMETERS_AT_ONCE // size, 1))
+            yield waiting[:count]
+            waiting = waiting[count:]
+
+
+def _stacked_parameters(jobs: Sequence[NetworkJob]) -> list[torch.Tensor]:
+    """Weights and biases by turns. A narrower network is padded with zeros, whose gradients are zero for ever."""
+    parameters = []
+    for layers in zip(*(job.initial_layers() for job in jobs), strict=True):
+        stack = torch.zeros(len(jobs), *layers[0].shape)
+        for padded, layer in zip(stack.numpy(), layers, strict=True):
+            padded[[*range(len(layer) - 1), -1], : layer.shape[1]] = layer
+        parameters += [stack[:, :-1].clone().requires_grad_(), stack[:, -1:].clone().requires_grad_()]
+    return parameters
+
+
+def _unstacked(job: NetworkJob, parameters: Sequence[torch.Tensor]) -> Network:
+    shapes = [shape for before, after in pairwise(job.widths) for shape in ((before, after), (1, after))]
+    own = [part[:rows, :columns].flatten() for part, (rows, columns) in zip(parameters, shapes, strict=True)]
+    return Network(np.array(job.widths), torch.cat(own).numpy(), job.setting.activation, job.setting.components)
+
+
+def _train_stack(jobs: Sequence[NetworkJob]) -> list[Network]:
     setting, batches = jobs[0].setting, jobs[0].batches
-    initial = [torch.from_numpy(np.stack(layer)) for layer in zip(*(job.initial_layers() for job in jobs), strict=True)]
-    parameters = [part.clone().requires_grad_() for layer in initial for part in (layer[:, :-1], layer[:, -1:])]
+    parameters = _stacked_parameters(jobs)
     moments = [(torch.zeros_like(part), torch.zeros_like(part)) for part in parameters]
     rates = torch.tensor([job.setting.rate for job in jobs], dtype=torch.float32)[:, None, None]
     decays = torch.tensor([job.setting.penalty / job.y.size for job in jobs], dtype=torch.float32)[:, None, None]
@@ -101,7 +132,7 @@ def _train_stack(jobs: Sequence[NetworkJob]) -> NDArray[np.float32]:
                 for gradient, layer_weights in zip(gradients[::2], parameters[::2], strict=True):
                     gradient.addcmul_(layer_weights, decays)
             _adam_step(parameters, gradients, moments, rates * annealing, step)
-    return torch.cat([part.detach().flatten(1) for part in parameters], dim=1).numpy()
+    return [_unstacked(job, [part.detach()[index] for part in parameters]) for index, job in enumerate(jobs)]
 
 
 def _adam_step(
