@@ -122,7 +122,7 @@ def test_the_nearer_surface_hides_the_farther_in_either_order():
 
 
 def test_labels_of_crowded_points_do_not_overlap():
-    centres = label_centres(["UI", "LI", "FA", "Pr"], np.array([[0.0, 0], [3, 1], [1, 4], [4, 5]]), 10)
+    centres = label_centres(["UI", "LI", "FA", "Pr"], np.array([[0.0, 0], [3, 1], [1, 4], [4, 5]]) + 50, 10, (100, 100))
     apart = (np.abs(centres[:, None] - centres) >= (12, 10)).any(axis=-1)
     assert (apart | np.eye(4, dtype=bool)).all()
 

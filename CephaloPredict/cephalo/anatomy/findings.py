@@ -12,7 +12,7 @@ from cephalo.anatomy.patient import Bite, Patient
 from cephalo.errors import InputError
 
 _UNKNOWN_PATIENT = Patient()
-_BITE_NOTES = {
+BITE_NOTES = {
     Bite.OPEN: "The teeth are apart, so the jaw's relation to the skull is off.",
     Bite.TOOTHLESS: "No teeth hold the jaw, so its relation to the skull is off.",
 }
@@ -66,7 +66,7 @@ def assess(
         measurement = measured[definition.id]
         if row.optional and measurement.value is None:
             continue
-        doubt = _doubt(measurement, landmarks, _BITE_NOTES.get(bite, "") if definition.jaw_to_skull else "")
+        doubt = _doubt(measurement, landmarks, BITE_NOTES.get(bite, "") if definition.jaw_to_skull else "")
         norm = next((norm for norm in row.norms if norm.sex in (None, patient.sex)), None)
         plain = Assessment(analysis.id, definition.name, measurement, norm, withheld=bool(doubt), note=doubt)
         assessments.append(_judged(_classified(plain, row), row, patient, _life_size(landmarks)))

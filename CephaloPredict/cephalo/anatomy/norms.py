@@ -45,7 +45,7 @@ class Norm:
     @property
     def text(self) -> str:
         """The norm as tables print it."""
-        return f"{self.mean:g} ± {self.spread:g}"
+        return f"{self.mean:g} ± {self.spread:g}".replace("-", "−")
 
     def objection(self, patient: Patient, life_size: bool) -> str:
         """Return why the norm does not apply, or nothing if it does."""

@@ -113,7 +113,7 @@ def _corrections(job: Job, supplied: Landmarks | None) -> Landmarks | None:
         return corrections
     if not points:
         return None
-    # In pixels, they follow the image's calibration if that changes. Beside bare millimetres they must stay as they are.
+    # In pixels, they follow the image's calibration if that changes. Beside bare millimetres they stay as they are.
     stay = stored.modality is Modality.CT or (supplied is not None and supplied.calibration == FILE_MILLIMETRES)
     return corrections if stay else corrections.calibrated(None)
 

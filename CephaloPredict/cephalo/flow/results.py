@@ -6,7 +6,7 @@ from dataclasses import replace
 from cephalo.anatomy.analyses import Analysis, analysis, default_analysis
 from cephalo.anatomy.asymmetry import asymmetries
 from cephalo.anatomy.calibration import size_warning
-from cephalo.anatomy.findings import Assessment, assess
+from cephalo.anatomy.findings import BITE_NOTES, Assessment, assess
 from cephalo.anatomy.landmarks import Landmarks, Modality
 from cephalo.anatomy.measurements import UNCALIBRATED
 from cephalo.anatomy.orientation import swapped_sides
@@ -48,7 +48,7 @@ def result_of(
         planes=head_planes(sound, midsagittal) if landmarks.modality is Modality.CT else {},
         in_defect=in_defect,
         models=dict(models or {}),
-        warnings=tuple(dict.fromkeys(filter(None, _warnings(sound, assessments, in_defect, settings)))),
+        warnings=tuple(dict.fromkeys(filter(None, _warnings(sound, assessments, in_defect, bite, settings)))),
     )
     if not predict:
         return result
@@ -93,10 +93,11 @@ def sound_landmarks(landmarks: Landmarks, settings: Settings) -> Landmarks:
 
 
 def _warnings(
-    landmarks: Landmarks, assessments: Sequence[Assessment], in_defect: Sequence[str], settings: Settings
+    landmarks: Landmarks, assessments: Sequence[Assessment], in_defect: Sequence[str], bite: Bite, settings: Settings
 ) -> Iterator[str]:
     yield from landmarks.warnings
     yield size_warning(landmarks)
+    yield BITE_NOTES.get(bite, "")
     if swapped := swapped_sides(landmarks):
         yield f"Left and right are swapped in {', '.join(swapped)}; nothing is measured from them."
     for row in assessments:

@@ -16,7 +16,6 @@ from cephalo.anatomy.patient import Bite, Patient
 from cephalo.errors import InputError
 from cephalo.flow.results import calibrated
 from cephalo.flow.settings import DEFAULTS, Settings
-from cephalo.io.model_file import SHIPPED_MODELS
 from cephalo.io.radiographs import Radiograph, is_radiograph, read_radiograph
 from cephalo.io.raw_points import FILE_MILLIMETRES, with_pixel_size
 from cephalo.progress import Progress, silent
@@ -82,13 +81,15 @@ def trace(
 def _trace_scan(
     scan: "Scan", settings: Settings, given: Landmarks | None, bone: "Bone | None", progress: Progress
 ) -> Tracing:
+    from cephalo.detect.ct.detector import SHIPPED_FILE
     from cephalo.detect.ct.tracing import trace_scan
     from cephalo.segment.bone import BoneOptions
 
     options = settings.bone or BoneOptions()
     traced = trace_scan(scan, options=options, bone=bone, detector=settings.detector, progress=progress)
     landmarks = traced.landmarks if given is None else corrected(traced.landmarks, given)
-    models = {"detector": _model_name(Path(settings.detector or SHIPPED_MODELS / "ct33.cephalo"))}
+    is_own = settings.detector is not None and Path(settings.detector).is_file()
+    models = {"detector": _model_name(Path(str(settings.detector)) if is_own else SHIPPED_FILE)}
     return Tracing(landmarks, bone=traced.bone, patient=scan.patient, bite=traced.bite, models=models)
 
 

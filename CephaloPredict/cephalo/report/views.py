@@ -24,7 +24,7 @@ from cephalo.report.pages import data_uri
 
 SIZE = 1000
 """A view's height in its own units, whatever it shows."""
-_MARGIN = 0.16
+_MARGIN = 0.12
 _PICTURE_PIXELS, _BONE_PIXELS = 1000, 560
 _BONE_COLOURS = {"cranium": (250, 242, 222), "mandible": (214, 228, 240)}
 # Right, down and away for a viewer of an upright head in LPS, and the side whose points that viewer cannot see.
@@ -33,7 +33,8 @@ _VIEWERS = {
     "From the front": (((1, 0, 0), (0, 0, -1), (0, 1, 0)), None),
     "From the left": (((0, 1, 0), (0, 0, -1), (-1, 0, 0)), "R"),
 }
-_INSIDE_THE_HEAD = ("S", "Sf", "Ba", "PNS")
+_DEEP_FROM_THE_FRONT = ("S", "Sf", "Ba", "PNS", "Sig_L", "Sig_R", "Cor_L", "Cor_R")
+_DEEP_FROM_THE_SIDE = ("CoMed_L", "CoMed_R")
 
 
 @dataclass(frozen=True)
@@ -86,12 +87,13 @@ class _Window:
     ) -> View:
         places = self.place(landmarks.positions(labels))
         texts = [label[:-2] if side_of(label) else label for label in labels]
-        centres = label_centres(texts, places, font_size).round(1).tolist()
+        width, height = self.high - self.low
+        size = round(SIZE * width / height, 1), SIZE
+        centres = label_centres(texts, places, font_size, size).round(1).tolist()
         states = [landmarks[label].origin.value for label in labels]
         dots = list(map(Dot, texts, states, places.round(1).tolist(), centres))
         drawn = [(style, " ".join(f"{x:.1f},{y:.1f}" for x, y in self.place(line))) for style, line in lines]
-        width, height = self.high - self.low
-        return View(title, round(SIZE * width / height, 1), font_size, dots, drawn)
+        return View(title, size[0], font_size, dots, drawn)
 
 
 def tracing_views(landmarks: Landmarks, radiograph: Radiograph | None, predicted: Iterable[Array] = ()) -> list[View]:
@@ -169,10 +171,8 @@ def _head_windows(landmarks: Landmarks, frame: Array) -> Iterable[tuple[str, _Wi
         matrix = np.eye(4)
         matrix[:3, :3] = axes
         flat = moved_by(matrix, upright)[:, :2]
-        window = _Window(
-            matrix @ frame, flat.min(axis=0) - margin * np.array([0.8, 2]), flat.max(axis=0) + 0.8 * margin
-        )
-        hidden = _INSIDE_THE_HEAD if far_side is None else ()
+        window = _Window(matrix @ frame, flat.min(axis=0) - margin * np.array([1, 2.5]), flat.max(axis=0) + margin)
+        hidden = _DEEP_FROM_THE_FRONT if far_side is None else _DEEP_FROM_THE_SIDE
         yield title, window, [at for at in landmarks.located if side_of(at) != far_side and at not in hidden]
 
 
