@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import openpyxl
 import psutil
+import pydicom
 import pytest
 
 from cephalo.anatomy.calibration import ruler_calibration
@@ -149,7 +150,9 @@ def test_a_killed_batch_leaves_no_workers_and_resumes(run, folder, tmp_path):
         process.communicate(timeout=30)
     assert workers
     assert not (tmp_path / "out/cohort.csv").exists()
+    (tmp_path / "out/cases/.cephalo-cut-short").mkdir()
     resumed = run()
+    assert not list((tmp_path / "out").rglob(".*"))
     assert (resumed.status, len(resumed.cohort), " 0 unchanged" in resumed.err) == (0, 15, False)
 
 
@@ -191,6 +194,20 @@ def test_cases_are_found_as_people_file_them(tmp_path):
     assert set(cases) == {"a", "b.png", "b.jpg", "anna", "T1_x", "T1_y", "ct"}
     assert cases["a"] == replace(cases["a"], landmark_files=(tmp_path / names[1],), segmentation=tmp_path / names[2])
     assert cases["ct"].inputs == [tmp_path / "ct", tmp_path / "ct.fcsv"]
+
+
+def test_a_folder_of_several_peoples_dicom_folders_is_a_case_for_each(tmp_path):
+    for name, person in (("group/anna/s1", "A"), ("group/anna/s2", "A"), ("group/ben/s1", "B")):
+        header = pydicom.Dataset()
+        header.PatientID, header.Modality, header.preamble = person, "CT", bytes(128)
+        (tmp_path / name).mkdir(parents=True)
+        header.save_as(tmp_path / name / "IM1", implicit_vr=True, little_endian=True)
+    assert [case.name for case in find_cases(tmp_path)] == ["group_anna", "group_ben"]
+
+
+def test_a_file_that_is_no_case_is_named(run, folder):
+    (folder / "004.txt").write_text("835,996\n")
+    assert "Not taken as cases: 004.txt." in run().err
 
 
 def test_an_empty_folder_is_refused(cephalo, tmp_path):

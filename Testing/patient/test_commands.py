@@ -18,8 +18,9 @@ from cephalo.anatomy.definitions import landmark_set
 from cephalo.anatomy.landmarks import Origin
 from cephalo.cli import main
 from cephalo.flow import outputs
+from cephalo.flow.results import result_of
 from cephalo.io.landmarks import read_landmarks, write_landmarks
-from cephalo.io.meshes import read_surface
+from cephalo.io.meshes import Surface, read_surface
 from Testing.anatomy.heads import skull, tracing
 from Testing.patient.files import contents, drag, rows_of
 
@@ -139,6 +140,15 @@ def test_an_earlier_reconstruction_does_not_outlive_its_result(cephalo, film, ou
         (out / name).write_text("earlier")
     cephalo("analyze", film.path, "--out", out, "--landmarks", out / "landmarks.mrk.json")
     assert {file.name for file in out.iterdir()} == EVERY_CASE | {"notes.txt"}
+
+
+def test_an_input_in_the_output_folder_is_not_written_over(tmp_path):
+    (tmp_path / "cranium.stl").write_text("the user's own")
+    triangle = Surface(np.eye(3), np.array([[0, 1, 2]]))
+    surfaces = {"cranium": triangle, "mandible": triangle}
+    outputs.write_outputs(tmp_path, result_of(skull()), surfaces=surfaces, inputs=[tmp_path / "cranium.stl"])
+    assert (tmp_path / "cranium.stl").read_text() == "the user's own"
+    assert len(read_surface(tmp_path / "mandible.stl").triangles) == 1
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -55,8 +55,8 @@ def landmark_definitions() -> Mapping[str, LandmarkDefinition]:
         fields: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in row.items()}
         definitions[label] = LandmarkDefinition(label, **fields)
         for side, word in SIDES.items() if row.get("paired") else ():
-            sided = fields | {"name": f"{row['name']}, {word}", "side": side, "paired": False, "aliases": ()}
-            definitions[f"{label}_{side}"] = LandmarkDefinition(f"{label}_{side}", **sided)
+            sided, name = f"{label}_{side}", f"{row['name']}, {word}"
+            definitions[sided] = replace(definitions[label], id=sided, name=name, side=side, paired=False, aliases=())
     return definitions
 
 

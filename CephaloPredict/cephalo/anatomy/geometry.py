@@ -1,7 +1,7 @@
 """Vector arithmetic on stacks of points, shaped (..., 3). What cannot be computed is NaN."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[np.float64]
 COINCIDENT = 1e-6
@@ -66,6 +66,6 @@ def rigid_fit(source: Array, target: Array, weights: Array | None = None) -> Arr
     return matrix
 
 
-def moved_by(matrix: Array, points: Array) -> Array:
+def moved_by(matrix: Array, points: ArrayLike) -> Array:
     """Return the points after a 4 × 4 transform."""
-    return points @ matrix[:3, :3].T + matrix[:3, 3]
+    return np.asarray(points) @ matrix[:3, :3].T + matrix[:3, 3]

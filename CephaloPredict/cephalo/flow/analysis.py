@@ -50,7 +50,14 @@ def analyze(
     del image
     finishing = between(0.7, 1.0, progress)
     return finish(
-        tracing, case_name(source), out, settings, identifiers=identifiers, overwrite=overwrite, progress=finishing
+        tracing,
+        case_name(source),
+        out,
+        settings,
+        identifiers=identifiers,
+        overwrite=overwrite,
+        inputs=[source, *filter(None, [segmentation])],
+        progress=finishing,
     )
 
 
@@ -84,6 +91,7 @@ def finish(
     superimposition: Superimposition | None = None,
     reports: bool = True,
     spreadsheet: bool | None = None,
+    inputs: Sequence[Path] = (),
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Result:
@@ -94,7 +102,7 @@ def finish(
     )
     if out is not None:
         surfaces = surfaces_of(tracing.bone) if tracing.bone else {}
-        predicted, reconstruction, warnings = _planned(tracing.landmarks, surfaces.get("mandible"), settings, progress)
+        predicted, reconstruction, warnings = _planned(result, surfaces.get("mandible"), settings, progress)
         result = replace(result, warnings=tuple(dict.fromkeys((*result.warnings, *warnings))))
         write_outputs(
             out,
@@ -108,6 +116,7 @@ def finish(
             report=reports,
             spreadsheet=reports if spreadsheet is None else spreadsheet,
             superimposition=superimposition,
+            inputs=inputs,
             overwrite=overwrite,
             progress=between(0.6, 1.0, progress),
         )
@@ -156,9 +165,10 @@ def between(start: float, end: float, progress: Progress) -> Progress:
 
 
 def _planned(
-    landmarks: Landmarks, mandible: Surface | None, settings: Settings, progress: Progress
+    result: Result, mandible: Surface | None, settings: Settings, progress: Progress
 ) -> tuple[Surface | None, "Reconstruction | None", list[str]]:
     """Return the predicted surface, the filled defect, and warnings. The measurements stand even if these fail."""
+    landmarks = result.landmarks
     if landmarks.modality is not Modality.CT:
         return None, None, []
     from cephalo.predict.mandible import predicted_mandibles
@@ -166,7 +176,7 @@ def _planned(
     predicted, reconstruction, warnings = None, None, []
     try:
         shapes = predicted_mandibles(
-            landmarks, settings.model, midsagittal=settings.midsagittal, defect=settings.defect
+            landmarks, settings.model, midsagittal=settings.midsagittal, defect=settings.defect, patient=result.patient
         )
         predicted = shapes[0].surface
     except InputError as refusal:

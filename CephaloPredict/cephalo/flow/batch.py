@@ -1,14 +1,15 @@
 """A folder of cases to one table, with a row a person."""
 
+import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 
 from cephalo.errors import InputError
 from cephalo.flow.analysis import check_choices
 from cephalo.flow.batch_case import Job, Record, finished_record, run_job
-from cephalo.flow.cases import CASES_FOLDER, Case, find_cases
+from cephalo.flow.cases import CASES_FOLDER, Case, find_cases, unused_files
 from cephalo.flow.covariates import Covariates, matching_case, own_settings, read_covariates
 from cephalo.flow.decisions import DECISIONS_FILE, Decision, read_decisions
 from cephalo.flow.settings import DEFAULTS, Settings
@@ -46,15 +47,21 @@ def run_batch(
     """Analyse each case that is new or has changed, and write the cohort table."""
     cases = {case.name: case for case in _checked_cases(folder, out, settings)}
     joined, warnings = read_covariates(covariates, cases) if covariates else ({}, [])
-    decisions = _decisions(out, cases, warnings)
+    decisions, settings = _decisions(out, cases, warnings), _with_absolute_paths(settings)
+    unused = [
+        at.name
+        for at in unused_files(folder.absolute(), [*cases.values()])
+        if not (covariates and at.samefile(covariates))
+    ]
+    if unused:
+        warnings.append(f"Not taken as cases: {', '.join(unused[:10])}{' and more' * (len(unused) > 10)}.")
     jobs = [
         Job(case, out.absolute(), own_settings(settings, joined.get(name, {})), reports) for name, case in cases.items()
     ]
     records = {job.case.name: record for job in jobs if (record := finished_record(job))}
     waiting, reused, failures = [job for job in jobs if job.case.name not in records], len(records), {}
     progress(reused / len(jobs), f"{reused} of {len(jobs)} cases")
-    # Cases are staged in the nearest folder that exists, which must not be the user's.
-    (out / CASES_FOLDER).mkdir(parents=True, exist_ok=True)
+    _prepare(out)
     for job, outcome in (
         on_cluster(run_job, waiting, scheduler) if scheduler else in_processes(run_job, waiting, workers)
     ):
@@ -78,6 +85,24 @@ def _checked_cases(folder: Path, out: Path, settings: Settings) -> list[Case]:
     if not (cases := find_cases(folder.absolute())):
         raise InputError(f"{folder} holds no scans, radiographs or landmark files.")
     return cases
+
+
+def _with_absolute_paths(settings: Settings) -> Settings:
+    """A cluster's workers have another working folder."""
+
+    def located(choice: str | Path) -> str | Path:
+        return Path(choice).absolute() if Path(choice).is_file() else choice
+
+    model, detector = (choice and located(choice) for choice in (settings.model, settings.detector))
+    return replace(settings, analyses=tuple(map(located, settings.analyses)), model=model, detector=detector)
+
+
+def _prepare(out: Path) -> None:
+    """Make the folder in which cases are staged, and clear what a killed run left half-written there."""
+    (out / CASES_FOLDER).mkdir(parents=True, exist_ok=True)
+    for folder in (out, out / CASES_FOLDER, *(out / CASES_FOLDER).glob("[!.]*/")):
+        for scratch in folder.glob(".cephalo-*"):
+            shutil.rmtree(scratch, ignore_errors=True)
 
 
 def _decisions(out: Path, cases: Mapping[str, Case], warnings: list[str]) -> dict[str, Decision]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from pydicom import dcmread
 from pydicom.misc import is_dicom
 
 from cephalo.errors import InputError
@@ -56,11 +57,23 @@ def find_cases(folder: Path) -> list[Case]:
     return sorted(named, key=lambda case: case.name)
 
 
+def unused_files(folder: Path, cases: Sequence[Case]) -> list[Path]:
+    """Return the files directly in the folder that belong to no case."""
+    used = {path for case in cases for path in case.inputs}
+    unused = (entry for entry in _visible(folder) if entry.is_file() and entry not in used)
+    # A header such as .mhd keeps its voxels in a second file.
+    return [] if folder in used else [file for file in unused if not _ends(file, (".raw", ".zraw", ".raw.gz"))]
+
+
+def _visible(folder: Path) -> list[Path]:
+    return sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "~$", "__MACOSX")))
+
+
 def _cases_in(folder: Path) -> Iterator[Case]:
-    entries = sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "~$", "__MACOSX")))
+    entries = _visible(folder)
     files = [entry for entry in entries if entry.is_file()]
     folders = [entry for entry in entries if entry.is_dir() and not _is_output(entry)]
-    series = [entry for entry in folders if any(map(_is_slice, entry.rglob("*")))]
+    series = [entry for entry in folders if _is_one_scan(entry)]
     slices = list(filter(_is_slice, files))
     images = [file for file in files if file not in slices and _is_image(file)]
     # One file of slices is a whole multi-frame scan; several are one series.
@@ -105,6 +118,22 @@ def _is_output(folder: Path) -> bool:
 
 def _is_image(file: Path) -> bool:
     return (_ends(file, (*_IMAGE_SUFFIXES, ".dcm")) and not _ends(file, ".seg.nrrd")) or _is_dicom(file)
+
+
+def _is_one_scan(folder: Path) -> bool:
+    """A person's export nests studies and series; a folder with a subfolder for each person is a group of cases."""
+    inner = [entry for entry in folder.iterdir() if entry.is_dir()]
+    firsts = [next(filter(_is_slice, files), None) for files in (folder.iterdir(), *(at.rglob("*") for at in inner))]
+    return len({_person(file) for file in firsts if file}) == 1
+
+
+def _person(file: Path) -> tuple[str, ...]:
+    tags = ["PatientID", "PatientName"]
+    try:
+        header = dcmread(file, stop_before_pixels=True, specific_tags=tags)
+    except Exception:  # pydicom raises many kinds; reading the case will name the fault.
+        return ("", "")
+    return tuple(str(header.get(tag, "")) for tag in tags)
 
 
 def _is_slice(file: Path) -> bool:

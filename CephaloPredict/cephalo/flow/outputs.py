@@ -1,7 +1,7 @@
 """Writing a case's folder: every file or none, and never over a person's corrections unasked."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -49,10 +49,14 @@ def write_outputs(
     identifiers: bool = False,
     report: bool = True,
     spreadsheet: bool = True,
+    inputs: Sequence[Path] = (),
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> list[Path]:
-    """Write the files of one case, and return them. `report` needs jinja2, and `spreadsheet` needs openpyxl."""
+    """Write the files of one case, and return them. `report` needs jinja2, and `spreadsheet` needs openpyxl.
+
+    Of the `inputs`, a mesh or a segmentation that lies in the folder under one of our names stays as it is.
+    """
     progress(0.0, "Writing the files")
     surfaces = surfaces or (surfaces_of(bone) if bone else {})
     with staged_folder(folder) as scratch:
@@ -76,11 +80,14 @@ def write_outputs(
                 superimposition=superimposition,
                 reconstruction=reconstruction.table() if reconstruction else None,
             )
-            (scratch / "report.html").write_text(page, encoding="utf-8")
+            (scratch / "report.html").write_text(page, encoding="utf-8", errors="replace")
         if not overwrite:
             protect_corrections(folder / LANDMARKS_FILE, result.landmarks)
+        spared = {path.name for path in inputs if path.resolve().parent == folder.resolve()} - {LANDMARKS_FILE}
+        for file in [file for file in scratch.iterdir() if file.name in spared]:
+            file.unlink()
         written, earlier_result = sorted(file.name for file in scratch.iterdir()), (folder / RESULT_FILE).exists()
-    for name in set(_OCCASIONAL_FILES) - set(written) if earlier_result else ():
+    for name in set(_OCCASIONAL_FILES) - set(written) - spared if earlier_result else ():
         (folder / name).unlink(missing_ok=True)
     return [folder / name for name in written]
 
@@ -104,7 +111,7 @@ def protect_corrections(path: Path, replacement: Landmarks | None) -> None:
     if replacement and stored.modality is replacement.modality is Modality.LATERAL:
         calibration = replacement.calibration
         stored = with_pixel_size(stored, calibration) if calibration else stored.calibrated(None)
-    kept = replacement or {}
+    kept: Mapping[str, Landmark] = replacement or {}
     if lost := [label for label, point in stored.reviewed.items() if not same_decision(point, kept.get(label))]:
         listed = ", ".join(lost[:5]) + (f" and {len(lost) - 5} more" if len(lost) > 5 else "")
         raise CorrectionsExistError(f"{path} holds points that a person placed ({listed}), which would be lost.")

@@ -137,7 +137,7 @@ def on_image(given: Landmarks, radiograph: Radiograph) -> Landmarks:
         )
     pixels = given.calibrated(None).positions(given.located)[:, :2]
     outside = ((pixels < -1) | (pixels > radiograph.pixels.shape[::-1])).any(axis=1)
-    if outside.sum() * 2 > len(outside):
+    if outside.sum() * 2 > len(pixels):
         raise InputError(
             f"The landmarks lie outside {radiograph.source}; check that they belong to it, and their unit."
         )

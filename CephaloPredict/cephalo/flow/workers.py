@@ -54,7 +54,10 @@ def on_cluster(
         futures = dict(zip(client.map(work, jobs, pure=False), jobs, strict=True))
         for future in as_completed(list(futures), loop=client.loop):
             job = futures.pop(future)
-            yield job, CRASHED if isinstance(future.exception(), KilledWorker) else future.result()
+            if (fault := future.exception()) is None:
+                yield job, future.result()
+            else:
+                yield job, CRASHED if isinstance(fault, KilledWorker) else f"The cluster's worker failed: {fault!r}"
 
 
 def _until_a_crash(

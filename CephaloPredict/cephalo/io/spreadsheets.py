@@ -68,7 +68,10 @@ def plain_text(cell: Cell) -> str:
 def _plain(cell: Cell) -> Cell:
     if isinstance(cell, bool):
         return "yes" if cell else "no"
-    if cell is None or isinstance(cell, str | int):
+    if isinstance(cell, str):
+        # A file's name from an old archive need not be valid text.
+        return cell.encode(errors="replace").decode()
+    if cell is None or isinstance(cell, int):
         return cell
     return round(float(cell), _DECIMALS) + 0.0 if math.isfinite(cell) else None
 
@@ -76,5 +79,5 @@ def _plain(cell: Cell) -> Cell:
 def _csv_cell(cell: Cell) -> str:
     if not isinstance(cell, str):
         return plain_text(cell)
-    text = cell.replace("\r", " ")
+    text = str(_plain(cell)).replace("\r", " ")
     return text if readings(text) else _FORMULA_START.sub(r"\g<0>'", text)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 
 from cephalo.anatomy.catalogue import measurement_definitions
-from cephalo.anatomy.definitions import landmark_definitions, other_side
+from cephalo.anatomy.definitions import other_side
 from cephalo.anatomy.findings import Assessment
 from cephalo.anatomy.landmarks import Landmarks, Modality
 from cephalo.anatomy.superimposition import Superimposition
@@ -42,7 +42,6 @@ def patient_report(
     rows = defaultdict(list)
     for row in result.assessments:
         rows[row.analysis].append(row)
-    definitions = {**landmark_definitions(), **measurement_definitions()}
     return render(
         "patient.html",
         result=result,
@@ -52,7 +51,7 @@ def patient_report(
         rows=rows,
         pairs={analysis: _pairs(own) for analysis, own in rows.items() if any(row.side for row in own)},
         asymmetries={row.id: row for row in result.asymmetries},
-        names={label: definition.name for label, definition in definitions.items()},
+        names={label: definition.name for label, definition in measurement_definitions().items()},
         states={label: state_of(point) for label, point in result.landmarks.items()},
         superimposition=superimposition,
         change_views=change_views(superimposition) if superimposition else [],

@@ -65,7 +65,7 @@ def shift_table(superimposition: Superimposition) -> ColumnsAndRows:
 
 def workbook_sheets(result: Result, superimposition: Superimposition | None = None) -> dict[str, ColumnsAndRows]:
     """Return by title those of a case's tables that have rows."""
-    sheets = {
+    sheets: dict[str, ColumnsAndRows] = {
         "Measurements": measurement_table(result),
         "Asymmetry": asymmetry_table(result),
         "Prediction": prediction_table(result),

@@ -10,7 +10,7 @@ import numpy as np
 from cephalo.anatomy.definitions import landmark_definitions
 from cephalo.anatomy.landmarks import Landmark, Landmarks, Modality, Origin
 from cephalo.anatomy.measurements import HAND_ERROR_MM
-from cephalo.detect.lateral.completion.shape import KIND, Placement, TracingShape
+from cephalo.detect.lateral.completion.shape import KIND, Placement, TracingShape, flat_points
 from cephalo.io.model_file import SHIPPED_MODELS, read_model_file
 
 MODEL_PATH = SHIPPED_MODELS / "lateral-completion.cephalo"
@@ -53,7 +53,7 @@ def complete_tracing(landmarks: Landmarks) -> Landmarks:
         return landmarks
     model = _shipped_model()
     trusted = [label in landmarks.located and landmarks[label].origin is not Origin.ESTIMATED for label in model.ids]
-    points = np.where(trusted, landmarks.positions(model.ids) @ (1, 1j, 0), np.nan)
+    points = np.where(trusted, flat_points(landmarks, model.ids), np.nan)
     if sum(trusted) < _FEWEST_POINTS:
         return landmarks
     placement = Placement.fitted(model.mean[trusted], points[trusted])
@@ -79,7 +79,7 @@ def _by_rules(landmarks: Landmarks, placement: Placement) -> Iterator[tuple[str,
     scale = abs(placement.factor)
     midway = {at: _Rule(*each.midway, 0.5) for at, each in landmark_definitions().items() if len(each.midway) == 2}
     for label, rule in (midway | _RULES).items():
-        start, end = placement.into_shape(landmarks.positions([rule.start, rule.end]) @ (1, 1j, 0))
+        start, end = placement.into_shape(flat_points(landmarks, [rule.start, rule.end]))
         if np.isfinite(end - start):
             point = start + rule.share * (end - start) + rule.aside_mm * 1j * np.sign(end - start)
             carried = abs(1 - rule.share) * _error(landmarks[rule.start], scale)

@@ -3,7 +3,7 @@
 Points are complex numbers, forward + i × down, and NaN where they are missing.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cephalo.anatomy.geometry import Array
+from cephalo.anatomy.landmarks import Landmarks
 from cephalo.io.model_file import ModelFile
 
 KIND = "tracing-shape"
@@ -20,6 +21,11 @@ MEAN_OVER_SD = np.sqrt(np.pi / 2)
 CONVENTION_SD_MM = 1.0
 """How differently two schools place one landmark; it keeps the model from leaning on fine detail."""
 _FREE_POSE_SD_MM = 30.0
+
+
+def flat_points(landmarks: Landmarks, labels: Iterable[str]) -> Points:
+    """Return a radiograph's points as x + iy."""
+    return np.asarray(landmarks.positions(labels) @ (1, 1j, 0), dtype=complex)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from cephalo.detect.lateral.completion.estimates import FROM_SHAPE
-from cephalo.detect.lateral.completion.shape import Points
+from cephalo.detect.lateral.completion.shape import Points, flat_points
 from cephalo.errors import InputError
 from cephalo.io.landmarks import read_cases
 from cephalo.io.numbers import is_empty
@@ -60,7 +60,7 @@ def public_tracings(data: Path) -> list[SourceTracing]:
 
 def _aariz(table: Path) -> Iterator[SourceTracing]:
     for name, landmarks in read_cases(table).items():
-        points = dict(zip(landmarks, landmarks.positions(landmarks) @ (1, 1j, 0), strict=True))
+        points = dict(zip(landmarks, flat_points(landmarks, landmarks), strict=True))
         yield SourceTracing("Aariz", name, _in_order(points | {"UL5": (points["UPM"] + points["LPM"]) / 2}))
 
 
