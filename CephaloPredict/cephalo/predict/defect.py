@@ -43,7 +43,7 @@ def without_defect(landmarks: Landmarks, defect: Defect | None) -> Landmarks:
     if defect is None:
         return landmarks
     # Meshes are loaded only for a case that has a defect.
-    from cephalo.predict.regions import region_of
+    from cephalo.predict.defect_regions import region_of
 
     if landmarks.modality is not Modality.CT:
         raise InputError("A defect can be marked on a CT only.")

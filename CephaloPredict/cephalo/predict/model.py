@@ -76,8 +76,7 @@ class CohortModel:
         mixture = self.fit.mixture(x)
         if mixture is None:
             return self.fit.predict(x) + np.nan_to_num(rng.choice(self.residuals, count))
-        chosen = np.arange(count), (mixture.shares.cumsum(axis=1)[:, :-1] < rng.random((count, 1))).sum(axis=1)
-        return rng.normal(mixture.means[chosen], mixture.sigmas[chosen])
+        return mixture.draw(rng)
 
     def beyond_range(self, row: Array) -> NDArray[np.bool_]:
         """Which inputs lie clearly outside all that the model saw."""

@@ -105,6 +105,12 @@ class Mixture:
     means: Array
     sigmas: Array
 
+    def draw(self, rng: np.random.Generator) -> Array:
+        """Draw one set of targets for each row."""
+        count = len(self.shares)
+        chosen = np.arange(count), (self.shares.cumsum(axis=1)[:, :-1] < rng.random((count, 1))).sum(axis=1)
+        return rng.normal(self.means[chosen], self.sigmas[chosen])
+
     def surprise(self, y: Array) -> Array:
         """Each row's negative log likelihood, less a constant. NaN in `y` is left out."""
         costs = np.nansum(0.5 * ((y[:, None] - self.means) / self.sigmas) ** 2 + np.log(self.sigmas), axis=2)

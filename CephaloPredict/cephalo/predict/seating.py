@@ -13,8 +13,8 @@ from cephalo.shape.mandible import MandibleModel
 
 # From between the porions to between the condyles: the mean of four CTs, which lie within 2.5 mm of it.
 _TO_THE_JOINTS_MM = (0.0, -12.6, -2.3)
-_OWN_POINT_MM, _MIRRORED_POINT_MM, _SKULL_HINT_MM = 2.0, 3.5, 12.0
-_CORNERS = ("Co_L", "Co_R", "Me")
+_OWN_POINT_MM, _MIRRORED_POINT_MM = 2.0, 3.5
+_FROM_THE_SKULL_MM = {"Co_L": 4.0, "Co_R": 4.0, "Me": 12.0}
 _LEAST_SPREAD_MM = 8.0
 
 
@@ -50,8 +50,8 @@ def pins_of(model: MandibleModel, landmarks: Landmarks, midsagittal: Plane | Non
             pins.append((vertex, own[label], _OWN_POINT_MM))
         elif plane and other_side(label) in own:
             pins.append((vertex, moved_by(mirroring(plane), own[other_side(label)]), _MIRRORED_POINT_MM))
-        elif pose is not None and label in _CORNERS:
-            pins.append((vertex, moved_by(pose, model.mean[vertex]), _SKULL_HINT_MM))
+        elif pose is not None and label in _FROM_THE_SKULL_MM:
+            pins.append((vertex, moved_by(pose, model.mean[vertex]), _FROM_THE_SKULL_MM[label]))
     points = np.array([point for _, point, _ in pins])
     if len(pins) < 3 or np.linalg.svd(points - points.mean(axis=0), compute_uv=False)[1] < _LEAST_SPREAD_MM:
         raise InputError(

@@ -35,7 +35,7 @@ class CutRegion:
     """
 
     def __init__(self, planes: Sequence[Plane], guide: Surface) -> None:
-        edges, count = edges_of(guide), len(guide.vertices)
+        self._planes, edges, count = planes, edges_of(guide), len(guide.vertices)
         heights = [_heights(plane, guide.vertices) for plane in planes]
         cuts = [_nearest_crossing(plane, guide, edges, height) for plane, height in zip(planes, heights, strict=True)]
         part = components(edges[~np.any(cuts, axis=0)], count)
@@ -65,6 +65,11 @@ class CutRegion:
 
     def holds(self, points: Array) -> NDArray[np.bool_]:
         return self.depth(points) > 0
+
+    def onto_cut(self, point: Array) -> Array:
+        """Return the point's foot on the nearest plane."""
+        plane = min(self._planes, key=lambda plane: abs(float(_heights(plane, point))))
+        return point - _heights(plane, point) * np.divide(plane.normal, np.linalg.norm(plane.normal))
 
 
 class MaskRegion:
