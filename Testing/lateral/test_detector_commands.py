@@ -7,8 +7,10 @@ import pytest
 from PIL import Image
 
 from cephalo.anatomy.definitions import landmark_set
-from cephalo.anatomy.landmarks import Landmark, Origin
+from cephalo.anatomy.landmarks import Landmark, Landmarks, Origin
 from cephalo.cli import main
+from cephalo.detect.ct.demo import demo_scan
+from cephalo.detect.ct.tracing import trace_scan
 from cephalo.detect.lateral.network import training as network_training
 from cephalo.detect.lateral.own_tracings import OwnTracing, own_training_set
 from cephalo.detect.lateral.tracing import trace_radiograph
@@ -17,6 +19,7 @@ from cephalo.detect.lateral.trees import training as tree_training
 from cephalo.errors import InputError
 from cephalo.io.landmarks import read_landmarks, write_landmarks
 from cephalo.io.model_file import read_model_file
+from cephalo.io.scans import write_scan
 
 OWN_LABELS = {"S": "S", "N": "N", "Me": "Me", "Our point": "Prn"}
 
@@ -155,3 +158,18 @@ def test_a_scan_and_a_flat_tracing_do_not_make_a_case(one_case, capsys):
     assert read_landmarks(one_case / "one.mrk.json").unit == "mm"
     assert run("evaluate", one_case) == 2
     assert "one is a scan, but its points lie in one plane" in capsys.readouterr().err
+
+
+def test_a_ct_detector_learns_a_users_point_and_is_scored_on_it(tmp_path, monkeypatch):
+    monkeypatch.setattr("cephalo.detect.ct.training.WINDOWS_PER_LANDMARK", 30)
+    scan, model = demo_scan(), tmp_path / "own.cephalo"
+    (folder := tmp_path / "scans").mkdir()
+    write_scan(folder / "head.nrrd", scan)
+    found = trace_scan(scan).landmarks
+    placed = {"N": Landmark.at(found["N"].position), "Our point": Landmark.at(found["Or_L"].position)}
+    write_landmarks(folder / "head.mrk.json", Landmarks(placed))
+    assert run("train-detector", folder, "--detector", "network", "--out", model) == 2
+    assert run("train-detector", folder, "--out", model) == 0
+    assert run("evaluate", folder, "--detector", model, "--out", tmp_path) == 0
+    summary = summary_of(tmp_path)
+    assert (summary["points"], float(summary["within_3mm_%"])) == ("2", 100)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from cephalo.anatomy.landmarks import Landmarks, Modality
+from cephalo.anatomy.landmarks import Landmarks
 from cephalo.detect.lateral.cards import METHODS, TERMS, public_card
 from cephalo.detect.lateral.cases import TrainingSet
 from cephalo.detect.lateral.detectors import shipped_model
@@ -49,7 +49,7 @@ def train_detector(
         "terms": "Those of the user's data. Research use only.",
         "rebuild": command,
     }
-    if cases[0].landmarks.modality is Modality.CT:
+    if not cases[0].is_lateral:
         if kind == "network":
             raise InputError("The network detector is for radiographs; CT has trees only.")
         from cephalo.detect.ct.training import train_ct_detector
@@ -122,7 +122,7 @@ def _check_target(out: Path, minutes: float) -> None:
 
 
 def _own_tracing(case: LabelledCase) -> OwnTracing:
-    in_pixels = case.tracing_on(case.radiograph()).calibrated(None)
+    in_pixels = case.truth().calibrated(None)
     places = in_pixels.positions(in_pixels) @ [1, 1j, 0]
     return OwnTracing(case.name, case.radiograph, dict(zip(in_pixels, places, strict=True)))
 

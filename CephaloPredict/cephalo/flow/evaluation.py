@@ -28,19 +28,16 @@ def evaluate_cases(
     progress: Progress = silent,
 ) -> Evaluation:
     """Score the detector against the cases' placed points."""
+    truths = [case.truth() for case in cases]
     suggested, warnings = _suggestions(cases, detector, landmark_set, progress)
-    lateral = cases[0].landmarks.modality is Modality.LATERAL
-    pairs = [
-        Pair(case.name, suggested[case.name], case.tracing_on(case.radiograph()) if lateral else case.landmarks)
-        for case in cases
-    ]
+    pairs = [Pair(case.name, suggested[case.name], truth) for case, truth in zip(cases, truths, strict=True)]
     offered = {label for landmarks in suggested.values() for label in landmarks}
     placed = dict.fromkeys(label for case in cases for label in case.landmarks)
     if not offered & placed.keys():
         raise InputError("The detector places none of the landmarks that these cases have.")
     if unscored := [label for label in placed if label not in offered]:
         warnings.append(f"Not scored, since the detector does not place them: {', '.join(unscored)}.")
-    factor = load_detector(detector).errors.radius_factor if lateral else CT_RADIUS_FACTOR
+    factor = load_detector(detector).errors.radius_factor if cases[0].is_lateral else CT_RADIUS_FACTOR
     labels = tuple(label for label in placed if label in offered)
     return Evaluation({"placed points": pairs}, labels, factor, tuple(warnings))
 
@@ -80,7 +77,7 @@ def _suggestions(
     suggested, refusals = {}, []
     for number, case in enumerate(cases):
         progress(number / len(cases), "Suggesting the landmarks")
-        radiograph = case.radiograph() if case.landmarks.modality is Modality.LATERAL else None
+        radiograph = case.radiograph() if case.is_lateral else None
         if radiograph and radiograph.calibration is None:
             raise InputError(f"{case.name} has no known pixel size; give it with --spacing.")
         try:

@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import numpy as np
-
 from cephalo.anatomy.landmarks import Landmarks, Modality, Origin
 from cephalo.errors import InputError
 from cephalo.flow.cases import case_folder, find_cases
+from cephalo.flow.tracing import on_image
 from cephalo.io.landmarks import LANDMARKS_FILE, read_landmarks
 from cephalo.io.radiographs import Radiograph, is_radiograph, read_radiograph
-from cephalo.io.raw_points import FILE_MILLIMETRES, with_pixel_size
+from cephalo.io.raw_points import FILE_MILLIMETRES
 
 
 @dataclass(frozen=True)
@@ -24,24 +23,20 @@ class LabelledCase:
     spacing_mm: float | None = None
 
     def radiograph(self) -> Radiograph:
-        """Read the image. If neither the user nor the file gives its pixel size, the tracing's calibration does."""
+        """Read the image. Its pixel size is the user's, else that of a calibrated tracing, else the file's."""
         radiograph = read_radiograph(self.image, self.spacing_mm)
-        if radiograph.calibration or self.landmarks.calibration == FILE_MILLIMETRES:
-            return radiograph
-        return replace(radiograph, calibration=self.landmarks.calibration)
+        if self.spacing_mm is None and self.landmarks.calibration not in (None, FILE_MILLIMETRES):
+            return replace(radiograph, calibration=self.landmarks.calibration)
+        return radiograph
 
-    def tracing_on(self, radiograph: Radiograph) -> Landmarks:
-        """Return the points in the radiograph's own unit."""
-        calibration = radiograph.calibration
-        if calibration is None and self.landmarks.calibration:
-            raise InputError(f"The points of {self.name} are in millimetres, so give its pixel size with --spacing.")
-        tracing = with_pixel_size(self.landmarks, calibration) if calibration else self.landmarks
-        pixels = tracing.calibrated(None).positions(tracing)[:, :2]
-        outside = (pixels < -1).any(axis=1) | (pixels > radiograph.pixels.shape[::-1]).any(axis=1)
-        if outside.any():
-            labels = ", ".join(np.array(list(tracing))[outside])
-            raise InputError(f"In {self.name}, {labels} lie outside the image; check the unit and the pixel size.")
-        return tracing
+    def truth(self) -> Landmarks:
+        """Return the points in the image's own unit."""
+        return on_image(self.landmarks, self.radiograph()) if self.is_lateral else self.landmarks
+
+    @property
+    def is_lateral(self) -> bool:
+        """Whether the case is a radiograph."""
+        return self.landmarks.modality is Modality.LATERAL
 
 
 def labelled_cases(
@@ -74,8 +69,8 @@ def labelled_cases(
 def _check_modality(cases: Sequence[LabelledCase]) -> None:
     for case in cases:
         flat = is_radiograph(case.image)
-        if flat != (case.landmarks.modality is Modality.LATERAL):
+        if flat != case.is_lateral:
             image, points = ("a radiograph", "in space") if flat else ("a scan", "in one plane")
             raise InputError(f"{case.name} is {image}, but its points lie {points}.")
-        if case.landmarks.modality is not cases[0].landmarks.modality:
+        if flat != cases[0].is_lateral:
             raise InputError(f"{cases[0].name} and {case.name} are a scan and a radiograph; keep the kinds apart.")

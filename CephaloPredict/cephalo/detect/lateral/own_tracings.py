@@ -11,7 +11,6 @@ from PIL import Image
 from cephalo.detect.lateral.cases import TracedImage, TrainingSet
 from cephalo.detect.lateral.detectors import load_detector
 from cephalo.detect.lateral.frames import NOWHERE, Points, median_point
-from cephalo.detect.lateral.network.views import HEAD
 from cephalo.detect.lateral.pose import Orientation
 from cephalo.detect.lateral.search import search
 from cephalo.detect.lateral.tracing import square_plate
@@ -90,19 +89,15 @@ def _untestable(cases: Sequence[TracedImage], labels: Sequence[str]) -> list[str
 def _check_places(
     in_head: Points, ids: Sequence[str], names: Sequence[str], shape: Points, known: Sequence[str]
 ) -> None:
-    """Refuse points that are not this image's, and landmarks that the detectors' view of the head leaves out."""
+    """Refuse points that are not this image's."""
     usual = median_point(in_head)
     expected = np.array([shape[known.index(label)] if label in known else usual[at] for at, label in enumerate(ids)])
     for name, points in zip(names, in_head, strict=True):
         if strays := [label for label, miss in zip(ids, np.abs(points - expected), strict=True) if miss > STRAY_MM]:
             raise InputError(
-                f"In {name}, {', '.join(strays)} should lie over {STRAY_MM:g} mm from there; "
+                f"In {name}, {', '.join(strays)} lie over {STRAY_MM:g} mm from their usual places; "
                 "check the labels, the unit, and that the tracing is this image's."
             )
-    for axis, pixels in ((usual.real, HEAD.columns), (usual.imag, HEAD.rows)):
-        if np.ptp(axis) > (span_mm := 0.88 * pixels * HEAD.mm_per_pixel):
-            ends = f"{ids[axis.argmin()]} and {ids[axis.argmax()]}"
-            raise InputError(f"{ends} lie further apart than the {span_mm:.0f} mm that a detector sees; leave one out.")
 
 
 def _oriented_pixels(radiograph: Callable[[], Radiograph], orientation: Orientation) -> NDArray[np.uint8]:

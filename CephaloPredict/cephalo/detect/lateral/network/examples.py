@@ -9,8 +9,8 @@ from scipy import ndimage
 
 from cephalo.detect.lateral.augmentation import exposed, scatter, warped
 from cephalo.detect.lateral.cases import Source
-from cephalo.detect.lateral.frames import Points
-from cephalo.detect.lateral.network.views import HEAD, PATCH
+from cephalo.detect.lateral.frames import Points, View
+from cephalo.detect.lateral.network.views import PATCH
 
 OTHER_CONVENTION_WEIGHT = 0.25
 NEIGHBOUR_WEIGHT = 0.3
@@ -27,7 +27,7 @@ class Example:
     subject: int = 0
 
 
-def head_example(source: Source, offsets: Points, random: Generator) -> Example:
+def head_example(source: Source, view: View, offsets: Points, random: Generator) -> Example:
     """Mostly the head as the second look frames it; at times as a first look finds it, or no usable head at all."""
     points, weights = _targets(source, offsets)
     kind = random.random()
@@ -35,7 +35,7 @@ def head_example(source: Source, offsets: Points, random: Generator) -> Example:
     zoom = np.exp(random.uniform(-0.35, 0.55) if loose else random.normal(0, 0.06))
     turn = zoom * np.exp(1j * np.radians(random.normal(0, 12 if loose else 4)))
     centre = scatter(random, 20 if loose else 5)
-    image, points = warped(source.head, source.frame, HEAD, centre, turn, points, random)
+    image, points = warped(source.head, source.frame, view, centre, turn, points, random)
     if random.random() < 0.25:
         _cover_part(image, random)
     if kind < 0.05:

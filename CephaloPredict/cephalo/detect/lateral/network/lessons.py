@@ -7,22 +7,24 @@ import numpy as np
 import torch
 
 from cephalo.detect.lateral.cases import Source
-from cephalo.detect.lateral.frames import Points, median_point
+from cephalo.detect.lateral.frames import Points, View, median_point
 from cephalo.detect.lateral.network.examples import Example, head_example, patch_example
 from cephalo.detect.lateral.network.fitting import Fitting
-from cephalo.detect.lateral.network.views import HEAD, tally
+from cephalo.detect.lateral.network.views import tally
 
 HEAD_BATCH, PATCH_BATCH = 4, 32
 FIRST_CONVENTION_SHARE = 0.12
 Report = Callable[[float, float], None]
 
 
-def teach_head(fitting: Fitting, sources: Sequence[Source], offsets: Points, until: float, report: Report) -> None:
+def teach_head(
+    fitting: Fitting, view: View, sources: Sequence[Source], offsets: Points, until: float, report: Report
+) -> None:
     """Train the whole-head network up to a share of its budget."""
     random = np.random.default_rng(fitting.steps)
 
     def batch() -> list[Example]:
-        return [head_example(sources[i], offsets, random) for i in random.integers(len(sources), size=HEAD_BATCH)]
+        return [head_example(sources[i], view, offsets, random) for i in random.integers(len(sources), size=HEAD_BATCH)]
 
     fitting.run(batch, until, report)
 
@@ -38,23 +40,23 @@ def teach_refiner(fitting: Fitting, sources: Sequence[Source], offsets: Points, 
     fitting.run(batch, until, report)
 
 
-def convention_offsets(head: Fitting, sources: Sequence[Source], stored: Path, report: Report) -> Points:
+def convention_offsets(head: Fitting, view: View, sources: Sequence[Source], stored: Path, report: Report) -> Points:
     """Learn the first convention alone, then measure how far each other one puts its points from there."""
     conventions, landmarks = 1 + max(source.case.convention for source in sources), len(sources[0].case.points)
     offsets = np.zeros((conventions, landmarks), complex)
     if stored.exists():
         return np.load(stored)
     groups = [[source for source in sources if source.case.convention == number] for number in range(conventions)]
-    teach_head(head, groups[0], offsets, FIRST_CONVENTION_SHARE, report)
+    teach_head(head, view, groups[0], offsets, FIRST_CONVENTION_SHARE, report)
     for number, group in enumerate(groups[1:], 1):
-        misses = np.array([source.points - _voted(head, source) for source in group])
+        misses = np.array([source.points - _voted(head, view, source) for source in group])
         offsets[number] = median_point(misses)
     np.save(stored, offsets)
     return offsets
 
 
 @torch.no_grad()
-def _voted(head: Fitting, source: Source) -> Points:
-    image = torch.tensor(source.head.at(source.frame.to_image(HEAD.raster())))
+def _voted(head: Fitting, view: View, source: Source) -> Points:
+    image = torch.tensor(source.head.at(source.frame.to_image(view.raster())))
     votes = head.average(image[None, None])[0].unflatten(0, (-1, 3))[: len(source.case.points)]
-    return tally(votes.numpy(), 3).points * HEAD.mm_per_pixel
+    return tally(votes.numpy(), 3).points * view.mm_per_pixel

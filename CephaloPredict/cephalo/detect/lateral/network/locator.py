@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from cephalo.detect.lateral.atlas import Atlas
 from cephalo.detect.lateral.frames import Frame, View
 from cephalo.detect.lateral.locator import Estimate, Sighting
-from cephalo.detect.lateral.network.views import HEAD, PATCH, tally
+from cephalo.detect.lateral.network.views import PATCH, head_view, tally, view_of
 from cephalo.detect.lateral.plates import Plate
 
 KIND = "lateral-network"
@@ -28,13 +28,12 @@ class NetworkLocator:
 
     def survey(self, plate: Plate, frame: Frame) -> Sighting:
         """Look over the whole image, given only a guess at the scale."""
-        size = plate.size / (frame.pixels_per_mm * _SURVEY_MM_PER_PIXEL)
-        view = View(_SURVEY_MM_PER_PIXEL, *(32 * max(1, round(side / 32)) for side in (size.imag, size.real)))
+        view = view_of(0.95 * plate.size / frame.pixels_per_mm, _SURVEY_MM_PER_PIXEL)
         return self._look(plate, frame, view, self.atlas.centre, 0)
 
     def sight(self, plate: Plate, frame: Frame, convention: int) -> Sighting:
         """Look at the head, where the frame says that it is."""
-        return self._look(plate, frame, HEAD, 0j, convention)
+        return self._look(plate, frame, head_view(self.atlas.shape), 0j, convention)
 
     def refine(self, plate: Plate, frame: Frame, sighting: Sighting, convention: int) -> Estimate:
         """Look closely around each point."""

@@ -9,10 +9,19 @@ from cephalo.detect.lateral.frames import Points, View, grid
 
 CELL = 8
 """Input pixels between two voting cells."""
-
-
-HEAD = View(0.5, 320, 288)
 PATCH = View(0.26, 96, 96)
+_HEAD_MM_PER_PIXEL, _MARGIN_MM, _COARSEST_STRIDE = 0.5, 22.0, 32
+
+
+def view_of(size_mm: complex, mm_per_pixel: float) -> View:
+    """Return the smallest view of at least this width and height that the whole-head network can take."""
+    strides = np.ceil(np.array([size_mm.imag, size_mm.real]) / (mm_per_pixel * _COARSEST_STRIDE))
+    return View(mm_per_pixel, *(_COARSEST_STRIDE * int(count) for count in strides))
+
+
+def head_view(shape: Points) -> View:
+    """Return the view that holds the mean tracing, with a margin."""
+    return view_of(complex(np.ptp(shape.real), np.ptp(shape.imag)) + 2 * _MARGIN_MM * (1 + 1j), _HEAD_MM_PER_PIXEL)
 
 
 @dataclass(frozen=True)
