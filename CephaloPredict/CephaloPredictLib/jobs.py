@@ -30,6 +30,8 @@ class Work:
 
     task: Task
     apply: Callable[[Any], Any] = lambda value: value
+    brief: bool = False
+    """Whether it is over sooner than a worker would have started, as reading one radiograph is."""
 
     def do_now(self, progress: Progress = silent) -> Any:
         """Do both in this process."""

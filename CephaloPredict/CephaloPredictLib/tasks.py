@@ -17,9 +17,8 @@ from cephalo.segment.bone import MANDIBLE, Bone
 from cephalo.segment.surfaces import bone_surface
 
 if TYPE_CHECKING:
-    from cephalo.predict.reconstruction import Reconstruction
-
     from cephalo.flow.detector_training import TrainedDetector
+    from cephalo.predict.reconstruction import Reconstruction
 
 
 @dataclass(frozen=True)
@@ -88,7 +87,7 @@ def export(
     if alternatives and (folder / "predicted-mandible.stl").exists():
         from cephalo.predict.mandible import predicted_mandibles
 
-        choices = {"midsagittal": settings.midsagittal, "defect": settings.defect}
+        choices = {"midsagittal": settings.midsagittal, "defect": settings.defect, "patient": tracing.patient}
         _expected, *others = predicted_mandibles(
             tracing.landmarks, settings.model, alternatives=alternatives, **choices
         )

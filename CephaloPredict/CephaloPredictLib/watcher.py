@@ -21,7 +21,8 @@ _MOVED = slicer.vtkMRMLTransformableNode.TransformModifiedEvent
 _EDITED = (_MARKUPS.PointModifiedEvent, _MARKUPS.PointAddedEvent, _MARKUPS.PointRemovedEvent, _MOVED)
 # A plane turns without any point moving.
 _TURNED = (vtk.vtkCommand.ModifiedEvent, _MARKUPS.PointModifiedEvent, _MOVED)
-_PAINTED = (slicer.vtkSegmentation.SourceRepresentationModified, slicer.vtkSegmentation.SegmentRemoved, _MOVED)
+_SEGMENTS = slicer.vtkSegmentation
+_PAINTED = (_SEGMENTS.SourceRepresentationModified, _SEGMENTS.SegmentModified, _SEGMENTS.SegmentRemoved, _MOVED)
 _WATCHED = {
     Role.IMAGE: (_MOVED,),
     Role.LANDMARKS: _EDITED,
@@ -86,7 +87,7 @@ class Watcher:
 
     def _refresh_cases(self) -> None:
         for case in Case.all():
-            if not case.image and not case.get(Role.LANDMARKS):
+            if case.is_readable and not case.image and not case.get(Role.LANDMARKS):
                 slicer.mrmlScene.RemoveNode(case.node)
         cases = Case.all()
         self._readings = {case: reading for case, reading in self._readings.items() if case in cases}

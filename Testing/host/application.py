@@ -12,6 +12,7 @@ from types import ModuleType, SimpleNamespace
 import slicer
 import vtk
 from PyQt5.QtCore import QSettings, pyqtSignal, qInstallMessageHandler
+from PyQt5.QtGui import QFont
 from PyQt5.QtWidgets import QApplication
 
 from . import errors, modules, scene, scripted, widgets
@@ -32,6 +33,7 @@ class Application(QApplication):
     def __init__(self, home: Path):
         super().__init__(["Slicer"])
         self.setOrganizationName("Slicer")
+        self.setFont(QFont(self.font().family(), 9))
         QSettings.setDefaultFormat(QSettings.IniFormat)
         QSettings.setPath(QSettings.IniFormat, QSettings.UserScope, str(home))
         self.temporaryPath = str(home)

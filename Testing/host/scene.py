@@ -29,7 +29,7 @@ def start(home: Path):
     crosshair = slicer.vtkMRMLCrosshairNode()
     crosshair.SetCrosshairName("default")
     scene.AddNode(crosshair)
-    scene.AddNode(slicer.vtkMRMLLayoutNode())
+    scene.AddNode(_layout_node())
     slicer.vtkMRMLSliceNode.AddDefaultSliceOrientationPresets(scene, True)
     _allow_bundles(scene, home)
     application_logic = _application_logic(scene, home)
@@ -43,7 +43,42 @@ def start(home: Path):
             application_logic.SetColorLogic(logic)
             logic.AddDefaultColorNodes()
         setattr(slicer.modules, name.lower(), SimpleNamespace(name=name, logic=lambda logic=logic: logic))
+    _keep_hierarchy(scene)
     return application_logic
+
+
+def _keep_hierarchy(scene):
+    """On the desktop, the subject hierarchy's plug-ins give each new data node an item, and remove it with the node."""
+
+    @vtk.calldata_type(vtk.VTK_OBJECT)
+    def added(caller, event, node):
+        if node.IsA("vtkMRMLStorableNode") and not node.GetHideFromEditors() and not scene.IsBatchProcessing():
+            hierarchy = scene.GetSubjectHierarchyNode()
+            hierarchy.CreateItem(hierarchy.GetSceneItemID(), node)
+
+    @vtk.calldata_type(vtk.VTK_OBJECT)
+    def removing(caller, event, node):
+        if node.IsA("vtkMRMLStorableNode") and not scene.IsClosing():
+            hierarchy = scene.GetSubjectHierarchyNode()
+            if item := hierarchy.GetItemByDataNode(node):
+                hierarchy.RemoveItem(item, False, False)
+
+    scene.AddObserver(scene.NodeAddedEvent, added)
+    scene.AddObserver(scene.NodeAboutToBeRemovedEvent, removing)
+
+
+def _layout_node():
+    """The desktop's layout manager describes each arrangement. The host has none, so its descriptions are empty."""
+    node = slicer.vtkMRMLLayoutNode()
+    node.SetSingletonTag("vtkMRMLLayoutNode")
+    for name in dir(node):
+        if (
+            name.startswith("SlicerLayout")
+            and name.endswith("View")
+            and not node.IsLayoutDescription(getattr(node, name))
+        ):
+            node.AddLayoutDescription(getattr(node, name), "<layout/>")
+    return node
 
 
 def _application_logic(scene, home):

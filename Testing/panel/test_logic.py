@@ -76,7 +76,7 @@ def test_tracing_that_slicer_saved_keeps_its_states_and_calibration(logic, film,
     table = logic.measure(slicer.util.loadMarkups(str(tmp_path / "film.mrk.json")))
     assert table is not film.get(Role.MEASUREMENTS)
     assert values_of(table) == pytest.approx(measured(film), abs=1e-3)
-    assert rows_of(table)["Interincisal"]["origin"] == "estimated"
+    assert rows_of(table)["UI-LI"]["origin"] == "estimated"
 
 
 def test_wrong_arguments_are_refused_in_words(logic, film):

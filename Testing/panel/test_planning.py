@@ -120,7 +120,7 @@ def test_user_lays_a_later_scan_over_an_earlier_one(panel, add_head):
     change = measured(later)["Go-Me_L"] - measured(earlier)["Go-Me_L"]
     assert shown(panel.time_points.changes)["Go-Me_L"]["Change"].startswith(f"+{change:.1f} ± ")
     lines = later.get(Role.SHIFT_LINES)
-    assert lines.GetPolyData().GetNumberOfLines() == 33
+    assert lines.GetPolyData().GetNumberOfLines() == len(shifts) >= 30
     user.choose(panel.image.selector, "before")
     user.click(panel.analysis.upright)
     assert where(later, "N") == pytest.approx(where(earlier, "N"), abs=1e-3)

@@ -116,15 +116,12 @@ def test_user_calibrates_by_two_clicks_on_the_ruler(panel, film, red_view):
 def test_measurement_on_an_estimated_point_has_no_finding_until_the_user_confirms_it(panel, film):
     review = panel.landmarks.review
     assert shown(review.grid)["UIA"]["State"] == "estimated"
-    assert shown(panel.analysis.grid)["Interincisal"]["Finding"].startswith("Provisional until you confirm")
+    assert shown(panel.analysis.grid)["UI-LI"]["Finding"].startswith("Provisional until you confirm")
     for label in ("UIA", "LIA", "UI", "LI"):
         pick(review.grid, label)
         user.press("A")
-    assert (
-        rows_of(film.get(Role.MEASUREMENTS))["Interincisal"]["finding"]
-        in shown(panel.analysis.grid)["Interincisal"]["Finding"]
-    )
-    assert "confirm" not in shown(panel.analysis.grid)["Interincisal"]["Finding"]
+    assert rows_of(film.get(Role.MEASUREMENTS))["UI-LI"]["finding"] in shown(panel.analysis.grid)["UI-LI"]["Finding"]
+    assert "confirm" not in shown(panel.analysis.grid)["UI-LI"]["Finding"]
 
 
 def test_estimated_apex_follows_the_incisor_that_the_user_moves(film):

@@ -147,15 +147,15 @@ def test_moved_point_snaps_to_bone_only_when_asked(review, head, red_view):
     from CephaloPredictLib.scene.bones import read_bone
 
     def gap():
-        point = steps.review.current_points(head)["Pg"].position
+        point = steps.review.current_points(head)["Id"].position
         return np.linalg.norm(snap_to_bone(read_bone(head), point) - point)
 
-    pick(review.grid, "Pg")
-    drag(red_view, where(head, "Pg"), (0, 5, 0))
+    pick(review.grid, "Id")
+    drag(red_view, where(head, "Id"), (0, 5, 0))
     assert gap() > 3
     user.click(review.snap)
     assert gap() > 3
-    drag(red_view, where(head, "Pg"), (0, 2, 0))
+    drag(red_view, where(head, "Id"), (0, 2, 0))
     assert gap() < 0.3
     user.press("Ctrl+Z")
     assert gap() > 3

@@ -136,7 +136,7 @@ def test_unreadable_file_and_volume_without_a_skull_get_one_sentence(panel, tmp_
     case = images.add_image(Scan(noise, np.diag([3.0, 3, 3, 1])), "noise")
     user.idle()
     user.click(panel.run_all)
-    assert "skull" in finish(panel)
+    assert "shows no head" in finish(panel)
     assert list(case.made_nodes()) == []
 
 

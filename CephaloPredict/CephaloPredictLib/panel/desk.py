@@ -60,7 +60,15 @@ class Desk:
 
     def run(self, case: Case, work: Work, done: Callable[[Any], None] = lambda value: None) -> None:
         """Do long work for a case, for as long as the case is in the scene."""
-        self.status.run(work, done, lambda: case.in_scene)
+
+        def ended(value: Any) -> None:
+            done(value)
+            if case != self.case:
+                # The user has turned to another patient, so what this one gains stays out of the views.
+                watcher().refresh()
+                case.set_shown(False)
+
+        self.status.run(work, ended, lambda: case.in_scene)
 
     def reading(self) -> "Reading | InputError | None":
         """Return the case on show as it stands, or why it cannot be measured."""
@@ -81,8 +89,8 @@ class Desk:
         self.face(case)
 
     def face(self, case: Case) -> None:
-        """Aim the 3D view at a scan's bone, or at the whole scan."""
-        if case.is_ct:
+        """Aim the 3D view at the bone of the scan on show, or at the whole scan."""
+        if case == self.case and case.is_ct:
             bounds = [0.0] * 6
             (case.get(Role.BONE) or case.image).GetRASBounds(bounds)
             views.face_head(np.reshape(bounds, (3, 2)).mean(axis=1))

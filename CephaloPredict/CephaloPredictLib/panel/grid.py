@@ -62,6 +62,9 @@ class Grid:
         keys = [row.key for row in rows]
         if _widths(rows) != _widths(before):
             table.resizeColumnsToContents()
+            # Texts of one length differ in width, and measuring each at every step of a drag would be slow.
+            for column in range(table.columnCount - 1):
+                table.setColumnWidth(column, table.columnWidth(column) + 6)
             # Two more rows' height holds the header and a scroll bar.
             table.setFixedHeight((min(len(rows), self._most_rows) + 2) * self._row_height)
             table.visible = bool(rows)

@@ -35,7 +35,7 @@ class LandmarksSection:
 
     def refresh(self, case: Case, reading: "Reading") -> None:
         """Show the detectors for this kind of image, and the points."""
-        lateral = {None: _("Best detector installed"), "trees": _("Decision trees")}
+        lateral = {None: _("Best detector"), "trees": _("Decision trees")}
         self.detector.offer({None: _("Shipped detector")} if case.is_ct else lateral, case.record.detector)
         self.review.refresh(case, reading)
 
@@ -45,10 +45,7 @@ class LandmarksSection:
             packages.NETWORK.offer()
 
         def done(_none: None) -> None:
-            if case == self._desk.case:
-                self._desk.face(case)
-            else:
-                case.set_shown(False)
+            self._desk.face(case)
             then()
 
         self._desk.run(case, steps.tracing.trace(case), done)

@@ -62,6 +62,9 @@ class Status:
 
         Work for the scene comes with `still_wanted`, and ends with the scene. Work on files alone outlives it.
         """
+        if work.brief:
+            done(work.do_now())
+            return
         if self._job:
             raise InputError(_("Other work is under way: wait for it, or cancel it."))
 

@@ -34,7 +34,7 @@ class TimePointsSection:
     def refresh(self, case: Case, reading: "Reading") -> None:
         """Offer the other cases of this kind, and show the changes."""
         others = [each for each in Case.all() if each != case and each.image and each.get(Role.MEASUREMENTS)]
-        titles = {each.node: each.name for each in others if each.is_ct == case.is_ct}
+        titles = {each.node: each.name for each in others if each.is_readable and each.is_ct == case.is_ct}
         self.earlier.show({None: _("Nothing"), **titles}, case.get(Role.EARLIER))
         comparison = reading.comparison
         self.changes.show([_change_row(each) for each in comparison.changes] if comparison else [])

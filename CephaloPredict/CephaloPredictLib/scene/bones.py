@@ -8,7 +8,7 @@ import numpy as np
 import slicer
 import vtk
 from slicer.i18n import tr as _
-from vtk.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtk.util.numpy_support import numpy_to_vtk
 
 from cephalo.errors import InputError
 from cephalo.io.meshes import Surface
@@ -16,8 +16,9 @@ from cephalo.io.volume import Volume
 from cephalo.segment.bone import CRANIUM, Bone
 from cephalo.segment.files import SEGMENTS, label_of_segment
 from CephaloPredictLib.scene.case import Case, Role
+from CephaloPredictLib.scene.images import volume_of
 from CephaloPredictLib.scene.shapes import shaded_polydata
-from CephaloPredictLib.scene.space import FLIP, Node, read_matrix, transform_between, transforms_above
+from CephaloPredictLib.scene.space import FLIP, Node, transform_between, transforms_above
 
 _LABELMAP, _SURFACE = "Binary labelmap", "Closed surface"
 
@@ -106,10 +107,8 @@ def _merged_once(
         return None
     if node.GetParentTransformNode() is not pose:
         slicer.vtkOrientedImageDataResample.TransformOrientedImage(merged, transform_between(node, pose))
-    numbers = vtk_to_numpy(merged.GetPointData().GetScalars()).reshape(merged.GetDimensions()[::-1])
-    matrix = FLIP @ read_matrix(merged.GetImageToWorldMatrix)
-    matrix[:, 3] = matrix @ (*merged.GetExtent()[::2], 1)
-    return Volume(np.array([0, *(label for _id, label in labels)], np.uint8)[numbers], matrix)
+    numbered = volume_of(merged)
+    return Volume(np.array([0, *(label for _id, label in labels)], np.uint8)[numbered.voxels], numbered.ijk_to_lps)
 
 
 def _checksum(voxels: np.ndarray) -> int:

@@ -88,9 +88,15 @@ class Case:
         return case
 
     @property
+    def is_readable(self) -> bool:
+        """Whether this release knows the case's format. A newer case is left exactly as it is."""
+        return bool(self.node.GetParameter("format") == str(FORMAT))
+
+    @property
     def record(self) -> Record:
         """The user's choices, and what was found out about the image."""
-        if (stored := self.node.GetParameter("format")) != str(FORMAT):
+        if not self.is_readable:
+            stored = self.node.GetParameter("format")
             raise InputError(_("This scene has format {n}; update CephaloPredict to use it.").format(n=stored))
         return _parsed(self.node.GetParameter("record"))
 

@@ -7,15 +7,25 @@ import numpy as np
 import slicer
 import vtk
 from slicer.i18n import tr as _
+from vtk.util.numpy_support import vtk_to_numpy
 
 from cephalo.anatomy.landmarks import Calibration, Modality
 from cephalo.errors import InputError
 from cephalo.io.meshes import Surface, from_polydata
 from cephalo.io.radiographs import Radiograph
 from cephalo.io.scans import Scan
+from cephalo.io.volume import Volume
 from CephaloPredictLib.scene.case import Case, Role
 from CephaloPredictLib.scene.record import Record
-from CephaloPredictLib.scene.space import FLIP, Node, ijk_to_local, ijk_to_world, is_warped, transform_between
+from CephaloPredictLib.scene.space import (
+    FLIP,
+    Node,
+    ijk_to_local,
+    ijk_to_world,
+    is_warped,
+    read_matrix,
+    transform_between,
+)
 
 
 def scan_of(case: Case) -> Scan | Surface:
@@ -31,14 +41,24 @@ def scan_of(case: Case) -> Scan | Surface:
         raise InputError(_("{name} is in colour, and a CT has one value a voxel.").format(name=case.name))
     if is_warped(image):
         # Slicer corrects a gantry's tilt and uneven slices with such a transform.
-        source, image = image, image.CreateNodeInstance()
-        image.UnRegister(None)
-        image.CopyContent(source)
-        image.ApplyTransform(transform_between(source, case.pose))
-        matrix = ijk_to_local(image)
+        unwarped = slicer.vtkOrientedImageData()
+        unwarped.ShallowCopy(image.GetImageData())
+        unwarped.SetImageToWorldMatrix(slicer.util.vtkMatrixFromArray(FLIP @ ijk_to_local(image)))
+        air = [image.GetImageData().GetScalarRange()[0]] * 4
+        is_grey = not image.IsA("vtkMRMLLabelMapVolumeNode")
+        warp = transform_between(image, case.pose)
+        slicer.vtkOrientedImageDataResample.TransformOrientedImage(unwarped, warp, False, False, is_grey, air)
+        volume = volume_of(unwarped)
     else:
-        matrix = np.linalg.inv(case.to_world) @ ijk_to_world(image)
-    return Scan(slicer.util.arrayFromVolume(image), matrix, patient=case.record.patient, source=case.name)
+        volume = Volume(slicer.util.arrayFromVolume(image), np.linalg.inv(case.to_world) @ ijk_to_world(image))
+    return Scan(volume.voxels, volume.ijk_to_lps, patient=case.record.patient, source=case.name)
+
+
+def volume_of(oriented: Node) -> Volume:
+    """Return a vtkOrientedImageData, whose indices need not start at zero, as the core's volume."""
+    matrix = FLIP @ read_matrix(oriented.GetImageToWorldMatrix)
+    matrix[:, 3] = matrix @ (*oriented.GetExtent()[::2], 1)
+    return Volume(vtk_to_numpy(oriented.GetPointData().GetScalars()).reshape(oriented.GetDimensions()[::-1]), matrix)
 
 
 def radiograph_of(case: Case) -> Radiograph:

@@ -158,7 +158,6 @@ def _new_markups(case: Case) -> Node:
     display = markups.GetDisplayNode()
     display.SetColor(_REVIEWED_COLOUR)
     display.SetSelectedColor(_SUGGESTED_COLOUR)
-    display.SetGlyphScale(1.5 if case.is_ct else 1.0)
+    display.SetGlyphScale(2.2 if case.is_ct else 1.3)
     display.SetTextScale(2.2)
-    display.SetOccludedVisibility(True)
     return markups

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from cephalo.io.meshes import Surface
 
 Colour = tuple[float, float, float]
+_SEE_THROUGH = "CephaloPredict.SeeThrough"
 
 
 def show_lines(case: Case, role: Role, polylines: Iterable[ArrayLike], colour: Colour, width: int = 2) -> None:
@@ -43,6 +44,14 @@ def show_surface(case: Case, model: Node, surface: "Surface", colour: Colour, op
     if display := _new_display(model, colour):
         display.SetOpacity(opacity)
     model.SetAndObservePolyData(shaded_polydata(surface.moved(case.attach(model))))
+
+
+def see_through_bone(case: Case, wanted: bool) -> None:
+    """Make the bone translucent while something is drawn inside it. In between, the user's own opacity stays."""
+    display = case.get(Role.BONE) and case.get(Role.BONE).GetDisplayNode()
+    if display and wanted != (display.GetAttribute(_SEE_THROUGH) == "yes"):
+        display.SetAttribute(_SEE_THROUGH, "yes" if wanted else "no")
+        display.SetOpacity3D(0.45 if wanted else 1.0)
 
 
 def shaded_polydata(surface: "Surface") -> vtk.vtkPolyData:
@@ -82,6 +91,7 @@ def show_plane(case: Case, node: Node, plane: Plane, colour: Colour, size_mm: fl
             display = node.GetDisplayNode()
             display.SetSelectedColor(colour)
             display.SetFillOpacity(0.12)
+            display.SetLineThickness(0.08)
             display.SetPropertiesLabelVisibility(False)
             display.SetScaleHandleVisibility(False)
             display.SetRotationHandleVisibility(True)

@@ -77,7 +77,8 @@ def edit_segments(segmentation: Node, volume: Node) -> None:
 
 def show_table(table: Node) -> None:
     """Show a table node beside the other views."""
-    _arrange(slicer.modules.tables.logic().GetLayoutWithTable(_layout().GetViewArrangement()))
+    if layout := _layout():
+        _arrange(slicer.modules.tables.logic().GetLayoutWithTable(layout.GetViewArrangement()))
     logic = slicer.app.applicationLogic()
     logic.GetSelectionNode().SetActiveTableID(table.GetID())
     logic.PropagateTableSelection()

@@ -94,7 +94,8 @@ def refresh(case: Case, *, settled: bool = True) -> Reading:
         return _refresh(case, settled)
     except InputError:
         # Old numbers must not pass for current ones.
-        _clear(case)
+        if case.is_readable:
+            _clear(case)
         raise
 
 
@@ -129,6 +130,7 @@ def _refresh(case: Case, settled: bool) -> Reading:
         steps.mandible.refresh(case, landmarks, result, settings, settled=settled)
     with _noting(obstacles, case, *steps.pose.COMPARISON_ROLES):
         reading = replace(reading, comparison=steps.pose.refresh_comparison(case, settled=settled))
+    shapes.see_through_bone(case, any(map(case.get, (Role.DRAWN_MEASUREMENT, Role.PIECE, Role.SHIFT_LINES))))
     return replace(reading, obstacles=tuple(dict.fromkeys(obstacles)))
 
 

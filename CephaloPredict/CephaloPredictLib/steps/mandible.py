@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 
 PREDICTED_ROLES = (Role.PREDICTED_MANDIBLE, Role.PREDICTED_LANDMARKS, Role.ALTERNATIVE)
 RECONSTRUCTED_ROLES = (Role.PIECE, Role.RECONSTRUCTION)
-_PREDICTED_COLOUR, _ALTERNATIVE_COLOUR = (0.15, 0.8, 0.7), (0.55, 0.7, 0.95)
-_PIECE_COLOURS = ((1.0, 0.55, 0.15), (0.55, 0.4, 0.95))
+_PREDICTED_COLOUR, _ALTERNATIVE_COLOUR = (1.0, 0.35, 0.75), (0.8, 0.6, 0.95)
+_PIECE_COLOURS = ((1.0, 0.55, 0.15), (0.15, 0.8, 0.6))
 
 
 def shipped_models(modality: Modality) -> dict[str | None, str]:
@@ -95,6 +95,7 @@ def _show_surfaces(case: Case, landmarks: Landmarks, settings: Settings) -> None
         alternatives=case.record.alternatives,
         midsagittal=settings.midsagittal,
         defect=settings.defect,
+        patient=case.record.patient,
     )
     model = case.ensure(Role.PREDICTED_MANDIBLE, "vtkMRMLModelNode")
     shapes.show_surface(case, model, expected.surface, _PREDICTED_COLOUR, opacity=0.5)

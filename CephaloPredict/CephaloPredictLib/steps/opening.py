@@ -40,10 +40,11 @@ def case_of_landmarks(markups: Node) -> Case:
 def open_path(path: Path) -> Work:
     """Read a scan, a DICOM folder or zip, a mesh or a radiograph, and give its new case."""
     from cephalo.io.landmarks import case_name
+    from cephalo.io.radiographs import is_radiograph
     from CephaloPredictLib import tasks
     from CephaloPredictLib.scene.images import add_image
 
-    return Work(partial(tasks.read_image, path), lambda image: add_image(image, case_name(path)))
+    return Work(partial(tasks.read_image, path), lambda image: add_image(image, case_name(path)), is_radiograph(path))
 
 
 def open_demo(modality: Modality) -> Case:

@@ -15,7 +15,7 @@ from cephalo.flow.decisions import DECISIONS_FILE, Decision, read_decisions
 from cephalo.flow.outputs import BONE_FILE
 from cephalo.flow.settings import Settings
 from cephalo.io.landmarks import LANDMARKS_FILE, read_landmarks
-from cephalo.io.radiographs import Radiograph
+from cephalo.io.radiographs import Radiograph, is_radiograph
 from cephalo.io.scans import Scan
 from cephalo.io.tables import read_table
 from CephaloPredictLib import packages, steps, tasks
@@ -112,7 +112,9 @@ class Cohort:
             return case
 
         bone_file = case_folder(self.out, inputs.name) / BONE_FILE
-        return Work(partial(tasks.read_for_review, inputs.image, bone_file, self.settings), apply)
+        return Work(
+            partial(tasks.read_for_review, inputs.image, bone_file, self.settings), apply, is_radiograph(inputs.image)
+        )
 
 
 def _stored(path: Path) -> Landmarks | None:

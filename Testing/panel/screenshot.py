@@ -1,0 +1,33 @@
+"""Draws the manual's picture: `python -m Testing.host Testing/panel/screenshot.py Resources/Screenshots/panel.png`."""
+
+import sys
+from pathlib import Path
+
+import slicer
+from PIL import Image
+
+from Testing.host import user, views
+from Testing.host.pythonqt import unwrap
+from Testing.panel.looking import pick
+
+WIDTH, HEIGHT = 820, 1000
+
+view, widget = views.ThreeDView(size=(WIDTH, HEIGHT)), user.open_module("CephaloPredict")
+panel = widget.panel
+widget.logic.suggestLandmarks(widget.logic.loadDemo())
+user.idle()
+for key in "NAAA":
+    user.press(key)
+pick(panel.analysis.grid, "Me-Go-Co")
+panel.desk.face(panel.desk.case)
+
+window = unwrap(slicer.util.mainWindow())
+window.resize(500, HEIGHT)
+user.idle()
+path = Path(sys.argv[1])
+path.parent.mkdir(exist_ok=True)
+window.grab().save(str(path))
+picture = Image.new("RGB", (window.width() + WIDTH, HEIGHT))
+picture.paste(Image.open(path), (0, 0))
+picture.paste(Image.fromarray(view.grab()), (window.width(), 0))
+picture.save(path, optimize=True)
