@@ -10,7 +10,7 @@ from cephalo.anatomy.catalogue import measurement_definitions
 from cephalo.anatomy.definitions import landmark_definitions, landmark_set
 from cephalo.anatomy.drawing import outlines, strokes_of
 from cephalo.anatomy.findings import assess
-from cephalo.anatomy.landmarks import Landmark, Modality, Origin
+from cephalo.anatomy.landmarks import Calibration, Landmark, Modality, Origin
 from cephalo.anatomy.measurements import measure
 from cephalo.anatomy.patient import Bite, Patient, Sex
 from cephalo.anatomy.review import review_order
@@ -151,6 +151,14 @@ def test_a_jaw_advanced_between_two_scans_shows_whatever_the_pose():
     assert {row.id for row in changes.changes if row.beyond_error} == {"SNB", "ANB"}
 
 
+@pytest.mark.parametrize(("head", "mean_over_sd"), [(skull, 1.596), (tracing, 1.253)])
+def test_landmark_error_alone_is_called_movement_about_once_in_twenty_times(head, mean_over_sd):
+    visits = [roughened(head(error=1.0), seed, sd=1 / mean_over_sd) for seed in range(120)]
+    changes = map(superimpose, visits[::2], visits[1::2])
+    claims = [row.beyond_error for each in changes for row in each.shifts if row.id not in each.base]
+    assert 0.03 < np.mean(claims) < 0.075
+
+
 def test_two_films_are_laid_on_s_n_at_s_even_if_one_faces_left():
     after = tracing(Me=(100, 172), N=(117, 39)).transformed(rigid_motion(1, flat=True) @ np.diag([-1, 1, 1, 1]))
     shifts = {row.id: row for row in superimpose(tracing(), after, analysis("steiner")).shifts}
@@ -160,7 +168,13 @@ def test_two_films_are_laid_on_s_n_at_s_even_if_one_faces_left():
 
 
 @pytest.mark.parametrize(
-    ("after", "cause"), [(skull(), "both"), (tracing().calibrated(None), "calibration"), (tracing(S=None), "S")]
+    ("after", "cause"),
+    [
+        (skull(), "both"),
+        (tracing().calibrated(None), "calibration"),
+        (tracing(S=None), "S"),
+        (tracing().calibrated(Calibration((0.1, 0.1), "ruler", at_patient=True)), "life-size"),
+    ],
 )
 def test_time_points_that_cannot_be_compared_are_refused(after, cause):
     with pytest.raises(InputError, match=cause):

@@ -86,7 +86,11 @@ def test_nothing_inside_a_defect_is_measured_but_its_points_are_kept():
     result = result_of(skull(), Settings(defect=left_ramus))
     assert (result.measurements["Go-Me_L"].value, result.landmarks["Go_L"]) == (None, skull()["Go_L"])
     assert result.measurements["Po-N_L"].value == result.measurements["Po-N_R"].value
-    assert "Go_L in the defect" in Page(patient_report(result)).text
+    text = Page(
+        patient_report(result, reconstruction=[("mirroring", "Span", 61.04, "mm"), ("model", "Span", 59, "mm")])
+    ).text
+    assert "Go_L in the defect" in text
+    assert "Span 61.0 mm 59.0 mm" in text
 
 
 @pytest.mark.parametrize("head", [skull(), tracing()])

@@ -6,17 +6,17 @@ from numpy.typing import ArrayLike, NDArray
 Array = NDArray[np.float64]
 COINCIDENT = 1e-6
 """Points closer than this are one point."""
+_FOLLOWING = np.array([1, 2, 0])
 
 
 def dot(first: Array, second: Array) -> Array:
     """Return the dot product of each pair."""
-    return np.einsum("...i,...i->...", first, second)
+    return np.vecdot(first, second)
 
 
 def cross(first: Array, second: Array) -> Array:
     """Return the cross product of each pair; for small stacks, several times faster than numpy's."""
-    following, preceding = [1, 2, 0], [2, 0, 1]
-    return first[..., following] * second[..., preceding] - first[..., preceding] * second[..., following]
+    return (first * second.take(_FOLLOWING, axis=-1) - first.take(_FOLLOWING, axis=-1) * second).take(_FOLLOWING, -1)
 
 
 def length(vector: Array) -> Array:

@@ -25,10 +25,13 @@ class Origin(StrEnum):
     MISSING = "missing"
 
 
+_WEAKEST_FIRST = tuple(reversed(Origin))
+
+
 def weakest(origins: Iterable[Origin]) -> Origin:
     """Return the least trusted of these origins."""
     present = set(origins)
-    return next((origin for origin in reversed(Origin) if origin in present), Origin.MISSING)
+    return next((origin for origin in _WEAKEST_FIRST if origin in present), Origin.MISSING)
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,7 @@ class Landmarks(Mapping[str, Landmark]):
 
     def positions(self, labels: Iterable[str]) -> NDArray[np.float64]:
         """Return a row for each label, NaN where the point is missing or absent."""
-        rows = [self.points.get(label, Landmark()).position or (np.nan,) * 3 for label in labels]
+        rows = [(label in self.points and self.points[label].position) or (np.nan,) * 3 for label in labels]
         return np.array(rows, dtype=float).reshape(-1, 3)
 
     def with_points(self, points: Mapping[str, Landmark]) -> Self:

@@ -45,18 +45,19 @@ def measure(
     figure = figure_of(landmarks, midsagittal)
     definitions = _definitions(wanted)
     sources = [_sources(definition, figure) for definition in definitions]
-    used = sorted({label for labels in sources for label in labels if label in figure.points})
+    needed = set[str]().union(*sources)
+    used = [label for label in figure.points if label in needed]
     axes = 2 if landmarks.modality is Modality.LATERAL else 3
     # Row 0 is the case itself; each further row nudges one point along one axis, so one pass gives every gradient.
-    nudges = np.vstack([np.zeros(axes * len(used)), _NUDGE * np.eye(axes * len(used))])
-    nudges = np.pad(nudges.reshape(len(nudges), len(used), axes), ((0, 0), (0, 0), (0, 3 - axes)))
-    stack = {label: np.broadcast_to(point, (len(nudges), 3)) for label, point in figure.points.items()}
-    nudged = figure.with_points(stack | {label: stack[label] + nudges[:, at] for at, label in enumerate(used)})
-    sds = np.repeat(point_sds(landmarks, used), axes)
+    stack = np.repeat(landmarks.positions(figure.points)[:, None], 1 + axes * len(used), axis=1)
+    nudge = np.arange(axes * len(used))
+    stack[np.flatnonzero([label in needed for label in figure.points]).repeat(axes), 1 + nudge, nudge % axes] += _NUDGE
+    nudged = figure.with_points(dict(zip(figure.points, stack, strict=True)))
+    variances = np.repeat(point_sds(landmarks, used) ** 2, axes)
     measurements = {}
     for definition, labels in zip(definitions, sources, strict=True):
-        values = np.broadcast_to(value_of(definition, nudged), len(nudges))
-        measurements[definition.id] = _measurement(definition, values, sds, labels, landmarks, figure)
+        values = np.atleast_1d(value_of(definition, nudged))
+        measurements[definition.id] = _measurement(definition, values, variances, labels, landmarks, figure)
     return measurements
 
 
@@ -135,7 +136,7 @@ def _sources(definition: MeasurementDefinition, figure: Figure) -> tuple[str, ..
 def _measurement(
     definition: MeasurementDefinition,
     values: Array,
-    sds: Array,
+    variances: Array,
     labels: tuple[str, ...],
     landmarks: Landmarks,
     figure: Figure,
@@ -149,7 +150,7 @@ def _measurement(
     scale = 1 / landmarks.calibration.magnification if definition.unit == "mm" and landmarks.calibration else 1.0
     # A sign that flips within one nudge is a jump in the definition, not a slope.
     changes = np.abs(values[1:]) - abs(value) if definition.kind == "signed_distance" else values[1:] - value
-    error = scale * float(np.linalg.norm(changes / _NUDGE * sds))
+    error = scale / _NUDGE * math.sqrt(changes**2 @ variances)
     in_line = definition.kind == "angle" and min(value, 180 - value) < COINCIDENT
     return Measurement(
         definition.id,

@@ -1,6 +1,7 @@
 """Which way the head faces, told from its landmarks and never from the image's axes."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 
 import numpy as np
 
@@ -48,11 +49,19 @@ def units_per_mm(landmarks: Landmarks) -> float:
 
 def swapped_sides(landmarks: Landmarks) -> tuple[str, ...]:
     """Return the paired points whose left one lies to the right of its twin."""
-    points = located_arrays(landmarks)
+    if landmarks.modality is not Modality.CT:
+        return ()
+    return _swapped(tuple((label, point.position) for label, point in landmarks.located.items()))
+
+
+# Each step of a drag asks several times about the same points.
+@lru_cache(maxsize=4)
+def _swapped(positions: tuple[tuple[str, tuple[float, ...]], ...]) -> tuple[str, ...]:
+    points = {label: np.array(position) for label, position in positions}
     widths = {
         at: points[at] - points[other_side(at)] for at in points if side_of(at) == "L" and other_side(at) in points
     }
-    if landmarks.modality is not Modality.CT or not widths:
+    if not widths:
         return ()
     forward, down = profile_axes(points)
     head_like = abs(angle_between(forward, down) - 90) < 30 and 0.5 < length(forward) / length(down) < 2

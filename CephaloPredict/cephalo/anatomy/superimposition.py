@@ -8,7 +8,7 @@ import numpy as np
 from cephalo.anatomy.analyses import Analysis
 from cephalo.anatomy.asymmetry import exceeds_error
 from cephalo.anatomy.findings import Assessment, assess
-from cephalo.anatomy.geometry import Array, direction, flattened, length, moved_by, rigid_fit
+from cephalo.anatomy.geometry import COINCIDENT, Array, direction, dot, flattened, length, moved_by, rigid_fit
 from cephalo.anatomy.landmarks import Landmarks, Modality, Origin
 from cephalo.anatomy.measurements import point_sds
 from cephalo.anatomy.orientation import leftward, located_arrays
@@ -26,7 +26,10 @@ _RADIUS_95 = {2: 2.448, 3: 2.796}
 
 @dataclass(frozen=True)
 class PointShift:
-    """How one point moved, in millimetres along the first time point's Frankfort axes. `error` is an SD."""
+    """How one point moved, in millimetres along the first time point's Frankfort axes.
+
+    `error` is the SD in the least certain direction, the fit's own included.
+    """
 
     id: str
     forward: float
@@ -49,6 +52,7 @@ class Change:
     error: float | None
     unit: str
     beyond_error: bool
+    note: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,6 +74,8 @@ def superimpose(before: Landmarks, after: Landmarks, *analyses: Analysis) -> Sup
         raise InputError("The two time points must both be CT scans, or both radiographs.")
     if "px" in (before.unit, after.unit):
         raise InputError("Both radiographs need a calibration before they can be superimposed.")
+    if before.calibration and after.calibration and before.calibration.life_size != after.calibration.life_size:
+        raise InputError("One radiograph is life-size and the other enlarged; give the enlarged one's magnification.")
     base = _base(before, after)
     matrix = _registration(before, after, before.positions(base), after.positions(base))
     if not np.isfinite(matrix).all():
@@ -127,40 +133,43 @@ def _head_axes(landmarks: Landmarks) -> Array:
 
 def _shifts(before: Landmarks, after: Landmarks, base: tuple[str, ...]) -> tuple[PointShift, ...]:
     labels = [label for label in before.located if label in after.located]
-    steps = (after.positions(labels) - before.positions(labels)) / _enlargement(before)
-    dimensions = 3 if before.modality is Modality.CT else 2
-    own = np.hypot(point_sds(before, labels), point_sds(after, labels))
-    errors = np.hypot(own, _registration_sds(before, after, base, labels) / math.sqrt(dimensions)) / _enlargement(
-        before
-    )
-    distances = np.linalg.norm(steps, axis=1)
-    rows = zip(labels, (steps @ _head_axes(before).T).tolist(), distances.tolist(), errors.tolist(), strict=True)
+    dimensions, enlargement = 3 if before.modality is Modality.CT else 2, _enlargement(before)
+    steps = (after.positions(labels) - before.positions(labels)) / enlargement
+    own = point_sds(before, labels) ** 2 + point_sds(after, labels) ** 2 + COINCIDENT
+    covariances = (
+        own[:, None, None] * np.eye(3) + _registration_covariances(before, after, base, labels)
+    ) / enlargement**2
+    in_sds = np.sqrt(dot(steps, np.linalg.solve(covariances, steps[..., None])[..., 0]))
+    errors = np.sqrt(np.linalg.eigvalsh(covariances)[:, -1])
     guessed = {label for each in (before, after) for label in labels if each[label].origin is Origin.ESTIMATED}
+    rows = zip(
+        labels,
+        (steps @ _head_axes(before).T).tolist(),
+        np.linalg.norm(steps, axis=1).tolist(),
+        errors.tolist(),
+        (in_sds > _RADIUS_95[dimensions]).tolist(),
+        strict=True,
+    )
     return tuple(
-        PointShift(
-            label,
-            forward,
-            down,
-            left,
-            distance,
-            error,
-            label not in guessed and distance > _RADIUS_95[dimensions] * error,
-        )
-        for label, (forward, down, left), distance, error in rows
+        PointShift(label, forward, down, left, distance, error, is_far and label not in guessed)
+        for label, (forward, down, left), distance, error, is_far in rows
     )
 
 
-def _registration_sds(before: Landmarks, after: Landmarks, base: tuple[str, ...], labels: list[str]) -> Array:
-    """Return how far the base points' own errors carry each point: a small turn at the base is large at the chin."""
+def _registration_covariances(before: Landmarks, after: Landmarks, base: tuple[str, ...], labels: list[str]) -> Array:
+    """Return how the base points' own errors carry each point: a small turn at the base is a long way at the chin."""
     target, source, points = before.positions(base), after.positions(base), after.positions(labels)
     sds = np.hypot(point_sds(before, base), point_sds(after, base))
-    unmoved, variance = moved_by(_registration(before, before, target, source), points), np.zeros(len(labels))
+    unmoved, covariances = (
+        moved_by(_registration(before, before, target, source), points),
+        np.zeros((len(labels), 3, 3)),
+    )
     for index, axis in np.ndindex(len(base), 3 if before.modality is Modality.CT else 2):
         nudged = source.copy()
         nudged[index, axis] += _NUDGE
-        change = (moved_by(_registration(before, before, target, nudged), points) - unmoved) / _NUDGE
-        variance += (change**2).sum(axis=1) * sds[index] ** 2
-    return np.sqrt(variance)
+        change = (moved_by(_registration(before, before, target, nudged), points) - unmoved) / _NUDGE * sds[index]
+        covariances += change[:, :, None] * change[:, None, :]
+    return covariances
 
 
 def _change(before: Assessment, after: Assessment) -> Change:
@@ -169,5 +178,6 @@ def _change(before: Assessment, after: Assessment) -> Change:
     if first.value is not None and second.value is not None:
         difference = second.value - first.value
         error = None if first.error is None or second.error is None else math.hypot(first.error, second.error)
-    beyond = difference is not None and not (before.withheld or after.withheld) and exceeds_error(difference, error)
-    return Change(first.id, before.name, first.value, second.value, difference, error, first.unit, beyond)
+    note = next((row.note for row in (before, after) if row.withheld), "")
+    beyond = difference is not None and not note and exceeds_error(difference, error)
+    return Change(first.id, before.name, first.value, second.value, difference, error, first.unit, beyond, note)

@@ -78,7 +78,7 @@ def write_outputs(
                 surfaces=surfaces,
                 identifiers=identifiers,
                 superimposition=superimposition,
-                reconstruction=reconstruction.table() if reconstruction else None,
+                reconstruction=reconstruction.table()[1] if reconstruction else (),
             )
             (scratch / "report.html").write_text(page, encoding="utf-8", errors="replace")
         if not overwrite:

@@ -10,7 +10,7 @@ import jinja2
 
 from cephalo.version import VERSION
 
-_UNITS = {"deg": "°", "mm": "\u00a0mm", "%": "%"}
+_UNITS = {"deg": "°", "mm": "\u00a0mm", "%": "%", "cm3": "\u00a0cm³"}
 
 
 def render(template: str, **values: Any) -> str:

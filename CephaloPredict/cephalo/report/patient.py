@@ -36,9 +36,12 @@ def patient_report(
     surfaces: Mapping[str, Surface] | None = None,
     identifiers: bool = False,
     superimposition: Superimposition | None = None,
-    reconstruction: tuple[Sequence[str], Sequence[Sequence[Cell]]] | None = None,
+    reconstruction: Sequence[Sequence[Cell]] = (),
 ) -> str:
-    """Return the report as one HTML page. `surfaces` holds "cranium" and "mandible"; `reconstruction` is a table."""
+    """Return the report as one HTML page.
+
+    `surfaces` holds "cranium" and "mandible". `reconstruction` has rows of method, name, value and unit.
+    """
     rows = defaultdict(list)
     for row in result.assessments:
         rows[row.analysis].append(row)
@@ -67,7 +70,7 @@ def changes_report(superimposition: Superimposition, before: str, after: str) ->
 
 def _views(result: Result, radiograph: Radiograph | None, surfaces: Mapping[str, Surface]) -> list[View]:
     if result.landmarks.modality is Modality.CT:
-        return bone_views(result.landmarks, surfaces, result.planes)
+        return bone_views(result.landmarks, surfaces, result.planes, result.in_defect)
     from cephalo.predict.outline import predicted_outline
 
     outline = predicted_outline(result.landmarks, result.predictions) if result.predictions else None

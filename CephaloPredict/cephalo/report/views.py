@@ -1,7 +1,7 @@
 """The report's pictures, as what to draw: a backdrop, lines and labelled points. The page turns them into SVG."""
 
 import io
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -110,7 +110,9 @@ def tracing_views(landmarks: Landmarks, radiograph: Radiograph | None, predicted
     return [replace(view, backdrop=_jpeg(_cut_out(radiograph, window, spacing)), dark=True)]
 
 
-def bone_views(landmarks: Landmarks, surfaces: Mapping[str, Surface], planes: Mapping[str, Plane]) -> list[View]:
+def bone_views(
+    landmarks: Landmarks, surfaces: Mapping[str, Surface], planes: Mapping[str, Plane], in_defect: Collection[str] = ()
+) -> list[View]:
     """Return the head from the right, the front and the left, upright where its points allow."""
     if not landmarks.located:
         return []
@@ -120,6 +122,8 @@ def bone_views(landmarks: Landmarks, surfaces: Mapping[str, Surface], planes: Ma
     for title, window, labels in _head_windows(landmarks, frame):
         lines = [("plane", line) for line in _plane_lines(window, frame, title)] if is_upright else []
         view = window.view(title, landmarks, labels, lines, 34)
+        dots = zip(labels, view.dots, strict=True)
+        view = replace(view, dots=[replace(dot, state="defect") if label in in_defect else dot for label, dot in dots])
         solids = [
             Solid(
                 moved_by(window.matrix, at.vertices),
