@@ -59,7 +59,9 @@ def stack_slices(series: DicomSeries, most_voxels: int) -> tuple[Volume, list[st
         below, share = int(place), place % 1
         plane = pixels(round(place)) if min(share, 1 - share) < 0.02 else _mix(pixels(below), pixels(below + 1), share)
         if voxels.dtype == np.int16 and not 200 < np.abs(plane, dtype=np.float32).max() < 2**15:
-            voxels = voxels.astype(np.float32)  # Sixteen signed bits halve the memory, but only where they lose nothing.
+            voxels = voxels.astype(
+                np.float32
+            )  # Sixteen signed bits halve the memory, but only where they lose nothing.
         voxels[level] = np.rint(plane) if plane.dtype.kind == "f" and voxels.dtype == np.int16 else plane
 
     matrix = np.eye(4)

@@ -22,6 +22,17 @@ def box_corners(low: ArrayLike, high: ArrayLike) -> Floats:
     return np.array(list(product(*np.array([low, high], dtype=float).T)))
 
 
+def grown(voxels: NDArray[Any]) -> NDArray[Any]:
+    """Return the greatest of each voxel and its 26 neighbours, faster than SciPy's general filter does."""
+    for axis in range(3):
+        source = np.moveaxis(voxels, axis, 0)
+        voxels = voxels.copy()
+        target = np.moveaxis(voxels, axis, 0)
+        np.maximum(target[1:], source[:-1], out=target[1:])
+        np.maximum(target[:-1], source[1:], out=target[:-1])
+    return voxels
+
+
 @dataclass(frozen=True, eq=False)
 class Grid:
     """A lattice of `shape` (k, j, i) voxel centres."""

@@ -48,9 +48,14 @@ def read_bone(path: Path) -> Bone:
             raise InputError(f"{path.name} has {len(values)} unnamed labels; use 1 for cranium and 2 for mandible.")
         return Bone(layers[..., 0].astype(np.uint8), volume.ijk_to_lps)
     names = {segment: image.GetMetaData(f"{segment}Name") for segment in segments}
-    labels = {segment: label_of_segment(name) if len(names) > 1 else label_of_segment(name) or CRANIUM for segment, name in names.items()}
+    labels = {
+        segment: label_of_segment(name) if len(names) > 1 else label_of_segment(name) or CRANIUM
+        for segment, name in names.items()
+    }
     if not any(labels.values()):
-        raise InputError(f"None of the segments of {path.name} ({', '.join(names.values())}) is named Cranium or Mandible.")
+        raise InputError(
+            f"None of the segments of {path.name} ({', '.join(names.values())}) is named Cranium or Mandible."
+        )
     voxels = np.zeros(layers.shape[:3], np.uint8)
     for segment in sorted(labels, key=labels.__getitem__):
         layer, value = (_number(image, segment + key, default) for key, default in (("Layer", 0), ("LabelValue", 1)))

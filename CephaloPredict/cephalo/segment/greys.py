@@ -48,7 +48,7 @@ class Greys:
         if self.is_mask:
             return np.greater(grey, self.soft) * np.float32(2 * BONE)
         scaled = np.subtract(grey, self.soft, dtype=np.float32) * np.float32(1000 / (self.soft - self.air))
-        return np.nan_to_num(scaled, nan=-1000).clip(-1000, 4000)
+        return np.fmax(scaled, -1000).clip(max=4000)  # Unlike clip, fmax also takes NaN for air.
 
     def densities(self, scan: Volume, spacing_mm: float) -> Volume:
         """Convert a scan, averaged into voxels of at most that size."""

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import ndimage
 
 from cephalo.io.meshes import fill_surface
-from cephalo.io.volume import Floats, Volume, box_corners
+from cephalo.io.volume import Floats, Volume, box_corners, grown
 from cephalo.segment.arch import HALF_WIDTH_MM
 from cephalo.segment.bone import BoneOptions
 from cephalo.segment.separation import Guide
@@ -15,7 +15,9 @@ _STREAK_THICKNESS = 9
 """Streaks lie in the slices that hold metal, so they are thinner from top to bottom than this many millimetres."""
 
 
-def without_streaks(density: Volume, threshold: float, guide: Guide, slice_normal: Floats, options: BoneOptions) -> bool:
+def without_streaks(
+    density: Volume, threshold: float, guide: Guide, slice_normal: Floats, options: BoneOptions
+) -> bool:
     """Lower the streaks in a millimetre grid of densities below the threshold. Return whether there is any metal."""
     arch = guide.arch
     part = density.cropped(density.grid.window(box_corners(arch.front - (80, 35, 35), arch.back + (80, 50, 35))))
@@ -31,7 +33,7 @@ def without_streaks(density: Volume, threshold: float, guide: Guide, slice_norma
         streaked = (points @ slice_normal > low - 2) & (points @ slice_normal < high + 2)
         voxels, points = voxels[streaked], points[streaked]
         at, in_row = tuple(voxels.T), arch.distance(points) < HALF_WIDTH_MM
-        in_jaw = ndimage.maximum_filter(fill_surface(guide.mandible, part.grid), 3)[at]
+        in_jaw = grown(fill_surface(guide.mandible, part.grid))[at]
         doubtful = np.zeros(len(voxels), bool)
         if options.remove_streaks:
             tall = ndimage.maximum_filter1d(ndimage.minimum_filter1d(bone, _STREAK_THICKNESS, 0), _STREAK_THICKNESS, 0)

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from cephalo.io.volume import Volume, box_corners
+from cephalo.io.volume import Volume, box_corners, grown
 from cephalo.segment.bone import Bone
 from cephalo.segment.greys import Greys
 
@@ -17,7 +17,7 @@ def painted(scan: Volume, greys: Greys, owners: Volume, threshold: float, smooth
     source = Volume(scan.voxels > greys.soft, scan.ijk_to_lps) if greys.is_mask else scan
     source, level = source.binned(_FINEST_MM), 0.5 if greys.is_mask else threshold
     labels = np.zeros(source.voxels.shape, np.uint8)
-    reach = Volume(np.where(owners.voxels > 0, owners.voxels, ndimage.maximum_filter(owners.voxels, 3)), owners.ijk_to_lps)
+    reach = Volume(np.where(owners.voxels > 0, owners.voxels, grown(owners.voxels)), owners.ijk_to_lps)
     window = source.grid.window(reach.grid.positions(box_corners((0, 0, 0), reach.voxels.shape)))
     part, target = source.cropped(window), labels[window]
     # A mask is someone's finished segmentation, and is only shared out.

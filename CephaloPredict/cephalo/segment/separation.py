@@ -54,7 +54,9 @@ def _mark_mandible(labels: Volume, density: Volume, threshold: float, guide: Gui
     inside = fill_surface(guide.mandible, part.grid)[tuple(voxels.T)]
     # The nearest vertex can lie over a millimetre to the side of the nearest point of the surface.
     distance = np.sqrt(np.maximum(distance**2 - 0.8, 0))
-    claim = np.where(inside, np.minimum(0.05 + distance / 4, 1) * guide.present[nearest], -((distance - 2.5) / 6).clip(0, 1))
+    claim = np.where(
+        inside, np.minimum(0.05 + distance / 4, 1) * guide.present[nearest], -((distance - 2.5) / 6).clip(0, 1)
+    )
     height = arch.height(points)
     teeth = -np.sign(height) * ((np.abs(height) - 1.5) / 12).clip(0, 1) * (guide.present[nearest] | (height > 0))
     claim = np.where(dental & ~inside & ((height < 0) | (distance > 4)), teeth, claim)
@@ -86,7 +88,13 @@ def _drop_loose_parts(labels: Volume, guide: Guide) -> None:
     blocks = Volume(np.pad(cranium, [(0, count % 2) for count in cranium.shape]), labels.ijk_to_lps).binned(2.0)
     pieces, count = ndimage.label(blocks.voxels > 0, np.ones((3, 3, 3)))
     # In a small field of view the face and the skull base need not be joined.
-    face, base = (box_corners(*box) for box in ((guide.arch.front - (45, 15, -8), guide.arch.front + (45, 50, 80)), (guide.basion - (55, 30, -3), guide.basion + (55, 30, 40))))
+    face, base = (
+        box_corners(*box)
+        for box in (
+            (guide.arch.front - (45, 15, -8), guide.arch.front + (45, 50, 80)),
+            (guide.basion - (55, 30, -3), guide.basion + (55, 30, 40)),
+        )
+    )
     inner = np.concatenate([pieces[blocks.grid.window(box)].ravel() for box in (face, base)])
     kept = np.bincount(inner, minlength=count + 1) > 0
     voxels = np.argwhere(cranium)

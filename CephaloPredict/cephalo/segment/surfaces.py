@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import ndimage
+from vtkmodules.vtkFiltersCore import vtkWindowedSincPolyDataFilter
 
-from cephalo.io.meshes import Surface, isosurface
+from cephalo.io.meshes import Surface, from_polydata, isosurface, to_polydata
 from cephalo.io.volume import Floats, Volume, box_corners
 from cephalo.segment.bone import Bone
 
@@ -17,7 +18,15 @@ def bone_surface(bone: Bone, label: int) -> Surface:
     if boxes[label - 1] is None:
         return Surface(np.empty((0, 3)), np.empty((0, 3), int))
     part = bone.cropped(boxes[label - 1])
-    return _surface(Volume(part.voxels == label, part.ijk_to_lps).padded(4).binned(_FINEST_MM))
+    smoother = vtkWindowedSincPolyDataFilter()  # It takes out the slices' terraces without shrinking the bone.
+    smoother.SetInputData(
+        to_polydata(_surface(Volume(part.voxels == label, part.ijk_to_lps).padded(4).binned(_FINEST_MM)))
+    )
+    smoother.SetNumberOfIterations(14)
+    smoother.SetPassBand(0.03)
+    smoother.NormalizeCoordinatesOn()
+    smoother.Update()
+    return from_polydata(smoother.GetOutput())
 
 
 def snap_to_bone(bone: Bone, point: ArrayLike, reach_mm: float = 10.0) -> Floats:

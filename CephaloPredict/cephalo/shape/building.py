@@ -12,7 +12,7 @@ from cephalo.io.volume import Floats, Grid, Volume, transformed
 from cephalo.shape.alignment import MIRROR
 from cephalo.shape.cohort import NOT_WHOLE, mask_files, mask_surface, real_mandible, rough_corners, top_front
 from cephalo.shape.draping import draped, neighbour_means
-from cephalo.shape.mandible import SHIPPED_FILE, MandibleModel
+from cephalo.shape.mandible import MODES, SHIPPED_FILE, MandibleModel
 from cephalo.shape.mandible_rules import jaw_frame, mandible_landmarks
 
 _FIRST_TEMPLATE = "0522c0659"
@@ -45,9 +45,10 @@ def build(data_folder: Path) -> MandibleModel:
     files = {person: file for person, file in mask_files(data_folder).items() if person not in NOT_WHOLE}
     seed = mask_surface(files[_FIRST_TEMPLATE])
     model = _template(seed.moved(jaw_frame(*rough_corners(seed.vertices))), _rough_landmarks())
-    for stride in (4, 1, 1):
+    # Few modes until the end, or the model would learn a badly laid mask by heart and lay it so again.
+    for stride, modes in ((4, 8), (1, 15), (1, MODES)):
         shapes = np.array([real_mandible(file, model).vertices for file in list(files.values())[::stride]])
-        model = MandibleModel.learn(shapes, model)
+        model = MandibleModel.learn(shapes, model, modes)
         if stride > 1:
             points = model.landmarks_on(model.mean)
             frame = jaw_frame(points["Co_L"], points["Co_R"], points["Me"])
@@ -81,7 +82,10 @@ def _template(surface: Surface, guesses: dict[str, Floats]) -> MandibleModel:
             guesses |= {"Id": top, "B": 0.6 * top + 0.4 * guesses["Pg"]}
     midline = vertices[mirror == np.arange(len(mirror))]
     tree = KDTree(vertices)
-    indices = {label: int(tree.query(point if "_" in label else midline[KDTree(midline).query(point)[1]])[1]) for label, point in guesses.items()}
+    indices = {
+        label: int(tree.query(point if "_" in label else midline[KDTree(midline).query(point)[1]])[1])
+        for label, point in guesses.items()
+    }
     indices |= {label.replace("_L", "_R"): int(mirror[index]) for label, index in indices.items() if "_L" in label}
     stretches = 0.07 * (vertices - vertices.mean(axis=0)) * np.eye(3)[:, None]
     return MandibleModel(vertices, mesh.triangles, stretches, mirror, indices)

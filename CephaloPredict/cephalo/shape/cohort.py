@@ -62,7 +62,10 @@ def real_mandible(file: Path, model: MandibleModel, cache: Path | None = None) -
         kept.parent.mkdir(parents=True, exist_ok=True)
         np.save(kept, vertices)
     points, frame = _landmarks(surface, vertices, model)
-    found = {label: Landmark.at(points[label], Origin.DETECTED) if label in points else Landmark() for label in model.landmark_vertices}
+    found = {
+        label: Landmark.at(points[label], Origin.DETECTED) if label in points else Landmark()
+        for label in model.landmark_vertices
+    }
     return RealMandible(person_of(file), file, surface, vertices, Landmarks(found), frame, whole)
 
 
@@ -78,7 +81,10 @@ def rough_corners(points: Floats) -> Floats:
     """Return the left condyle, the right condyle and the chin of a roughly upright mandible."""
     side = points[:, 0] - (points[:, 0].min() + points[:, 0].max()) / 2
     up_and_back = points[:, 1] + points[:, 2]
-    condyles = [half[np.argsort(half[:, 1] + half[:, 2])[-150:]].mean(axis=0) for half in (points[side > 0], points[side < 0])]
+    condyles = [
+        half[np.argsort(2 * half[:, 1] + half[:, 2])[-150:]].mean(axis=0)
+        for half in (points[side > 0], points[side < 0])
+    ]
     return np.array([*condyles, points[np.argsort(up_and_back)[:300]].mean(axis=0)])
 
 
@@ -98,7 +104,11 @@ def _corresponded(surface: Surface, model: MandibleModel, whole: bool) -> Floats
     vertices = draped(fit.surface, surface, None, (10, 8, 6, 5))
     points, _ = _landmarks(surface, vertices, model)
     points.pop("B", None)  # It is too vague on a mask to steer by.
-    pins = Pins(np.array([model.landmark_vertices[label] for label in points]), np.array(list(points.values())), np.full(len(points), 1.0))
+    pins = Pins(
+        np.array([model.landmark_vertices[label] for label in points]),
+        np.array(list(points.values())),
+        np.full(len(points), 1.0),
+    )
     fit = fit_surface(fit, bone, pins=pins, reaches_mm=(6, 5, 4))
     return draped(fit.surface, surface, pins, (8, 6, 5, 4, 4))
 

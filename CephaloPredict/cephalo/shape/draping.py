@@ -32,7 +32,9 @@ def draped(start: Surface, bone: Surface, pins: Pins | None, reaches_mm: tuple[f
     for _ in range(2):
         pull, weight = _pull(surface, target, some_bone, reaches_mm[-1])
         step = mean_of_neighbours @ pull / (mean_of_neighbours @ weight + 0.1)[:, None]
-        surface = Surface(surface.vertices + mean_of_neighbours @ (step + mean_of_neighbours @ step) / 2, start.triangles)
+        surface = Surface(
+            surface.vertices + mean_of_neighbours @ (step + mean_of_neighbours @ step) / 2, start.triangles
+        )
     return surface.vertices
 
 

@@ -6,6 +6,7 @@ Both prefer, by `slack_mm`, what lies near the guess: a point d away must stand 
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import ndimage
 
 from cephalo.io.volume import Floats
 
@@ -34,11 +35,15 @@ def farthest(points: Floats, direction: Floats, guess: Floats, slack_mm: float =
 def outline(points: Floats, along: Floats, outward: Floats, step_mm: float = 1.0) -> Floats:
     """Return, for each step along one direction, the bone that lies farthest outward."""
     places, heights = points @ along, points @ outward
-    rows = [
-        _best(points[near], heights[near], 0.15)
-        for place in np.arange(places.min(initial=np.inf), places.max(initial=-np.inf), step_mm / 2)
-        if (near := np.abs(places - place) <= step_mm / 2).any()
-    ] if len(points) else []
+    rows = (
+        [
+            _best(points[near], heights[near], 0.15)
+            for place in np.arange(places.min(initial=np.inf), places.max(initial=-np.inf), step_mm / 2)
+            if (near := np.abs(places - place) <= step_mm / 2).any()
+        ]
+        if len(points)
+        else []
+    )
     return np.array(rows).reshape(-1, 3)
 
 
@@ -46,7 +51,11 @@ def deepest(rim: Floats, along: Floats, outward: Floats, guess: Floats, slack_mm
     """Return the bottom of the hollow in an outline."""
     if len(rim) < _FEWEST_POINTS:
         return None
-    return _best(rim, -rim @ outward - ((rim - guess) @ along) ** 2 / (2 * slack_mm))
+    # A step of the outline that fell through a hole in thin bone is no hollow.
+    heights = ndimage.grey_closing(rim @ outward, 7, mode="nearest")
+    sound = heights - rim @ outward < 1
+    rim = rim[sound]
+    return _best(rim, -heights[sound] - ((rim - guess) @ along) ** 2 / (2 * slack_mm))
 
 
 def hollow_between(section: Floats, start: Floats, end: Floats, outward: Floats, guess: Floats) -> Floats | None:
@@ -56,7 +65,7 @@ def hollow_between(section: Floats, start: Floats, end: Floats, outward: Floats,
     square = outward - along * (outward @ along)
     places, depths = (section - start) @ along, (start - section) @ square
     between = section[(places > 0.15 * length) & (places < 0.85 * length) & (depths < 0.3 * length + 3)]
-    return deepest(outline(between, along, square), along, square, guess, 30)
+    return deepest(outline(between, along, square), along, square, guess, 20)
 
 
 def _best(points: Floats, scores: Floats, softness_mm: float = _SOFTNESS_MM) -> Floats:

@@ -93,7 +93,9 @@ def fit_surface(
         mine = seekers
         theirs, trust = bone.match(vertices[seekers], normals[seekers], reach)
         if only_mandible:
-            found, back = OrientedPoints(vertices, normals).match(bone.points[some_bone], bone.normals[some_bone], reach)
+            found, back = OrientedPoints(vertices, normals).match(
+                bone.points[some_bone], bone.normals[some_bone], reach
+            )
             mine, theirs, trust = np.r_[mine, found], np.r_[theirs, some_bone], np.r_[trust, back]
         weight = np.sqrt(trust * _INDEPENDENT_POINTS / (count / 3)) / (reach / 5)
         facing = (normals[mine] + bone.normals[theirs]) / 2

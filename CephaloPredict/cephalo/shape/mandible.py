@@ -34,7 +34,9 @@ class MandibleModel:
 
     def surface(self, weights: Floats | None = None) -> Surface:
         """Return the mandible that lies so many standard deviations along each mode."""
-        return Surface(self.mean if weights is None else self.mean + np.tensordot(weights, self.modes, 1), self.triangles)
+        return Surface(
+            self.mean if weights is None else self.mean + np.tensordot(weights, self.modes, 1), self.triangles
+        )
 
     def landmarks_on(self, vertices: Floats) -> dict[str, Floats]:
         """Return where the landmarks lie on any shape with this model's vertices."""

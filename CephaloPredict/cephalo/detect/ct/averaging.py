@@ -58,13 +58,18 @@ def average_skull(cases: list[building.LabelledScan]) -> ModelFile:
 def _warped(skull: Volume, own: Floats, mean: Floats) -> Floats:
     coarse = Grid.spanning(_GRID.positions((0, 0, 0)) - 8, _GRID.positions(_GRID.shape) + 8, 8.0)
     moves = RBFInterpolator(mean, own - mean, kernel="linear")(coarse.positions(np.argwhere(np.ones(coarse.shape))))
-    field = np.stack([Volume(axis.reshape(coarse.shape), coarse.ijk_to_lps).resampled(_GRID).voxels for axis in moves.T], -1)
+    field = np.stack(
+        [Volume(axis.reshape(coarse.shape), coarse.ijk_to_lps).resampled(_GRID).voxels for axis in moves.T], -1
+    )
     return skull.sample(_GRID.positions(np.moveaxis(np.indices(_GRID.shape, np.float32), 0, -1)) + field)
 
 
 def _drawn_to(target: Floats, skull: Floats, blur_mm: float) -> Floats:
     shrink = [4 if blur_mm > 2 else 2] * 3
-    fixed, moving = (sitk.BinShrink(sitk.GetImageFromArray(ndimage.gaussian_filter(each, blur_mm)), shrink) for each in (target, skull))
+    fixed, moving = (
+        sitk.BinShrink(sitk.GetImageFromArray(ndimage.gaussian_filter(each, blur_mm)), shrink)
+        for each in (target, skull)
+    )
     demons = sitk.FastSymmetricForcesDemonsRegistrationFilter()
     demons.SetNumberOfIterations(25)
     demons.SetStandardDeviations(1.5)
@@ -73,4 +78,6 @@ def _drawn_to(target: Floats, skull: Floats, blur_mm: float) -> Floats:
 
 
 if __name__ == "__main__":
-    write_model_file(SHIPPED_FILE, average_skull([building.labelled_scan(Path(sys.argv[1]), name) for name in building.NAMES]))
+    write_model_file(
+        SHIPPED_FILE, average_skull([building.labelled_scan(Path(sys.argv[1]), name) for name in building.NAMES])
+    )

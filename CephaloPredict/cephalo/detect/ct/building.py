@@ -56,7 +56,9 @@ def labelled_scan(data_folder: Path, name: str) -> LabelledScan:
     table = read_table(folder / f"{name}.csv")
     rows = dict(zip(table.texts("label"), np.transpose([table.numbers(axis) for axis in "lps"]), strict=True))
     sure = [label for label, word in zip(table.texts("label"), table.texts("confidence"), strict=True) if word != "low"]
-    return LabelledScan(name, scan, Landmarks({label: Landmark.at(rows[label]) for label in landmark_set("ct33")}), tuple(sure))
+    return LabelledScan(
+        name, scan, Landmarks({label: Landmark.at(rows[label]) for label in landmark_set("ct33")}), tuple(sure)
+    )
 
 
 if __name__ == "__main__":

@@ -31,4 +31,8 @@ def cranial_landmarks(bone: Floats, normals: Floats, guesses: Mapping[str, Float
         found["Or" + side] = deepest(rim, LEFT, UP, guesses["Or" + side], 10)
         found["Po" + side] = deepest(roof, BACK, DOWN, guesses["Po" + side], 8)
     # These bones are thin and have holes, so a rule that strays far from the votes has found another edge.
-    return {label: point for label, point in found.items() if point is not None and np.linalg.norm(point - guesses[label]) < _FARTHEST_MOVE_MM}
+    return {
+        label: point
+        for label, point in found.items()
+        if point is not None and np.linalg.norm(point - guesses[label]) < _FARTHEST_MOVE_MM
+    }

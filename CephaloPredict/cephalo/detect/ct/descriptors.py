@@ -4,6 +4,7 @@ A cell holds the gradient along each of six directions, and the amount of bone. 
 centre and 15 large ones around them. Cells are pooled once for a whole volume, so a patch costs only its look-ups.
 """
 
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -30,7 +31,7 @@ class Lattice:
             channels += [3 * rising, 3 * (rising - _halved(slope))]
         nodes = np.stack(channels, axis=-1)
         self.bone = nodes[..., 0]
-        self._small, self._large = _pooled(nodes, [1, 2, 1]), _pooled(nodes, [1, 1, 1, 1, 1])
+        self._small, self._large = _pooled(nodes, (1, 2, 1)), _pooled(nodes, (1, 1, 1, 1, 1))
 
     def describe(self, nodes: NDArray[np.integer[Any]]) -> NDArray[np.uint8]:
         """Return [patch, feature] for patches centred on nodes (k, j, i) at least `REACH` from the edge."""
@@ -48,8 +49,15 @@ def _halved(voxels: Floats) -> Floats:
     return (voxels[..., ::2] + voxels[..., 1::2]) / 8
 
 
-def _pooled(nodes: Floats, taps: list[int]) -> NDArray[np.uint8]:
-    for axis in range(3):
-        nodes = ndimage.correlate1d(nodes, np.divide(taps, sum(taps)), axis, mode="constant")
+@cache
+def _band(size: int, taps: tuple[int, ...]) -> Floats:
+    return ndimage.correlate1d(np.eye(size, dtype=np.float32), np.divide(taps, sum(taps)), 0, mode="constant")
+
+
+def _pooled(nodes: Floats, taps: tuple[int, ...]) -> NDArray[np.uint8]:
+    # As products with banded matrices, the three passes run several times faster than as filters.
+    depth, rows, columns, channels = nodes.shape
+    nodes = (_band(depth, taps) @ nodes.reshape(depth, -1)).reshape(depth, rows, -1)
+    nodes = _band(columns, taps) @ (_band(rows, taps) @ nodes).reshape(-1, columns, channels)
     # The root lets faint, thin bone count beside thick bone.
     return (255 * np.sqrt(nodes.clip(0, 1))).astype(np.uint8).reshape(-1, nodes.shape[-1])

@@ -14,10 +14,10 @@ from cephalo.detect.ct.voting import LEVELS, Level, Tally, tally, vote
 from cephalo.detect.forest import Forest
 from cephalo.errors import InputError
 from cephalo.io.model_file import SHIPPED_MODELS, ModelFile, read_model_file
-from cephalo.io.volume import Floats, Grid
+from cephalo.io.volume import Floats, Grid, Volume
 
 KIND = "ct-detector"
-SHIPPED_FILE = SHIPPED_MODELS / "ct33.cephalo"
+SHIPPED_FILE = SHIPPED_MODELS / "ct-detector.cephalo"
 View = tuple[str, int, bool]
 """A landmark, the row of trees that knows it, and whether they must see it mirrored. A pair shares one row."""
 
@@ -35,17 +35,19 @@ class Voter:
         """Return the landmarks in the head's frame, and the last votes that led there."""
         prior, points = Prior.around(self.labels, self.mean), self.mean
         field = head.density.grid.moved(head.to_head)
-        for level in (LEVELS[0], LEVELS[0], LEVELS[1], LEVELS[1]):
-            votes = self._tally(head, level, points)
-            points = prior.fused(votes.points, _doubt(votes, field))
+        for level in LEVELS:
+            bone = head.bone_for(level).resampled(level.grid_around(points))
+            for _ in range(2):
+                votes = self._tally(bone, level, points)
+                points = prior.fused(votes.points, _doubt(votes, field))
         return points, votes
 
-    def _tally(self, head: Head, level: Level, points: Floats) -> Tally:
+    def _tally(self, bone: Volume, level: Level, points: Floats) -> Tally:
         labels, rows, mirrored = map(np.array, zip(*self.views, strict=True))
         # Every row gets two windows and every landmark two sets of votes; where there is one, it counts twice.
         windows = np.array([np.flatnonzero(rows == row)[[0, -1]] for row in range(rows.max() + 1)])
         centres = points[[self.labels.index(label) for label in labels]]
-        votes = vote(head.bone_for(level), self.forests[level.name], level, centres[windows], mirrored[windows])
+        votes = vote(bone, self.forests[level.name], level, centres[windows], mirrored[windows])
         return tally(np.array([np.vstack(votes[labels[windows] == label][[0, -1]]) for label in self.labels]), level)
 
 

@@ -51,12 +51,19 @@ class Teacher:
         blurred, parts = [bone.smoothed(1.6) for bone in self._bone[LEVELS[0]]], []
         for copy in range(copies):
             flip = MIRROR if copy % 2 else np.eye(4)
-            change = _affine(random, 0.33 if copy % 3 else 0.1, 0.06) @ np.diag([*[np.exp(random.normal(0, 0.08))] * 3, 1])
+            change = _affine(random, 0.33 if copy % 3 else 0.1, 0.06) @ np.diag(
+                [*[np.exp(random.normal(0, 0.08))] * 3, 1]
+            )
             bone = blurred[random.integers(len(blurred))].moved(change @ flip)
             low, high = 1.1 * HEAD_BOX + random.uniform(0, 8, 3)
             if random.random() < 0.5:  # The small field of a CBCT, or a scan that ends early.
-                low, high = np.maximum(low, random.uniform((-150, -200, -250), (-65, -100, -25))), np.minimum(high, random.uniform((65, 15, 35), (150, 200, 200)))
-            lattice, nodes, places = patches_of(Volume(_exposed(bone.voxels, random), bone.ijk_to_lps), Grid.spanning(low, high, VOXEL_MM))
+                low, high = (
+                    np.maximum(low, random.uniform((-150, -200, -250), (-65, -100, -25))),
+                    np.minimum(high, random.uniform((65, 15, 35), (150, 200, 200))),
+                )
+            lattice, nodes, places = patches_of(
+                Volume(_exposed(bone.voxels, random), bone.ijk_to_lps), Grid.spanning(low, high, VOXEL_MM)
+            )
             truth = transformed(np.linalg.inv(change), places)
             # The face decides the pose that matters, and the vault would otherwise supply most patches.
             chance = np.where((truth[:, 1] < 25) & (truth[:, 2] < 55), 2.5, 1.0) * (truth[:, 2] > -125)
@@ -82,9 +89,13 @@ class Teacher:
             window = _exposed(bone.moved(np.linalg.inv(change)).sample(bent), random)
             if random.random() < 0.25:  # The scan ends, or a neighbouring bone is gone.
                 normal = random.normal(size=3)
-                window *= (offsets - offsets[tuple(node)]) @ (normal / np.linalg.norm(normal)) < random.uniform(3, 14) * level.voxel_mm
+                window *= (offsets - offsets[tuple(node)]) @ (normal / np.linalg.norm(normal)) < random.uniform(
+                    3, 14
+                ) * level.voxel_mm
             chosen = random.permutation(len(NODES))[:_PATCHES_PER_WINDOW]
-            parts.append(Examples(Lattice(window).describe(NODES[chosen]), offsets[tuple(node)] - level.patch_offsets[chosen]))
+            parts.append(
+                Examples(Lattice(window).describe(NODES[chosen]), offsets[tuple(node)] - level.patch_offsets[chosen])
+            )
         return Examples.joined(parts)
 
 

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from cephalo.io.meshes import isosurface
 from cephalo.io.volume import Floats, Grid, Volume, box_corners, transformed
 from cephalo.shape.alignment import turning
+from cephalo.shape.draping import neighbour_means
 from cephalo.shape.fitting import MandibleFit, OrientedPoints, Pins, fit_points, fit_surface
 from cephalo.shape.mandible import load_mandible_model
 
@@ -17,33 +19,50 @@ _OPENINGS_DEGREES = (0, 10, -8, 20)
 _CONVINCING_FIT = 0.55
 _LEAST_SUPPORT = 0.3
 _NEIGHBOURHOOD_MM = 7.0
+_FIRM_SUPPORT, _FEWEST_FIRM_VERTICES = 0.7, 130
+"""The model also fits scraps of other bone, such as the roof of an empty joint; a piece of mandible is larger."""
+_SHORTEST_FACE_MM = 42.0
+"""With no mandible, the upper incisors draw the chin's votes. Even a toothless chin lies farther than this from ANS."""
+_USUAL_CHIN = np.array([0.0, 10, -65])
+_CONDYLE = ("Co", "CoLat", "CoMed")
+_CHIN = ("Pg", "Gn", "Me")
 
 
 @dataclass(frozen=True, eq=False)
 class Jaw:
-    """The fitted model, and for each vertex the share of its neighbourhood that lies on bone."""
+    """The fitted model, and which of its vertices lie on the patient's mandible."""
 
     fit: MandibleFit
-    support: Floats
+    present: NDArray[np.bool_]
 
-    @property
-    def present(self) -> NDArray[np.bool_]:
-        """Which vertices have bone."""
-        return self.support > _LEAST_SUPPORT
+    def has_bone_at(self, label: str) -> bool:
+        """Whether the part that carries a landmark is there. A condyle's top is often faint, so its neck counts too."""
+        vertices, index = self.fit.surface.vertices, self.fit.model.landmark_vertices["B" if label == "Id" else label]
+        around = np.linalg.norm(vertices - vertices[index], axis=1) < 16
+        return bool(self.present[index] or (label.partition("_")[0] in _CONDYLE and self.present[around].mean() > 0.3))
 
 
-def fit_jaw(density: Volume, threshold: float, field: Grid, points: Mapping[str, Floats], doubts_mm: Mapping[str, float]) -> Jaw:
+def fit_jaw(
+    density: Volume, threshold: float, field: Grid, points: Mapping[str, Floats], doubts_mm: Mapping[str, float]
+) -> Jaw:
     """Start from the voted points, and from other openings of the mouth if those do not lead onto bone."""
     model = load_mandible_model()
     # The masks end below the teeth, so the model's Id and B are not quite the real ones.
     labels = [label for label in model.landmark_vertices if label not in ("Id", "B")]
-    vertices, targets = np.array([model.landmark_vertices[label] for label in labels]), np.array([points[label] for label in labels])
+    if np.linalg.norm(points["Me"] - points["ANS"]) < _SHORTEST_FACE_MM:
+        chin = model.landmarks_on(model.mean)
+        points = {**points, **{label: points["ANS"] + _USUAL_CHIN + chin[label] - chin["Me"] for label in _CHIN}}
+        doubts_mm = {**doubts_mm, **dict.fromkeys(_CHIN, 5.0)}
+    vertices, targets = (
+        np.array([model.landmark_vertices[label] for label in labels]),
+        np.array([points[label] for label in labels]),
+    )
     doubts = np.array([1.5 + doubts_mm[label] for label in labels])
     box = box_corners(targets.min(axis=0) - (15, 20, 30), targets.max(axis=0) + (15, 30, 10))
     surface = isosurface(density.cropped(density.grid.window(box)), threshold)
     real = field.depth_mm(surface.vertices) > 0.5
     if real.sum() < 100:
-        return Jaw(fit_points(model, vertices, targets, doubts), np.zeros(len(model.mean)))
+        return Jaw(fit_points(model, vertices, targets, doubts), np.zeros(len(model.mean), bool))
     bone = OrientedPoints(surface.vertices[real][::2], surface.normals()[real][::2])
 
     jaws = []
@@ -56,11 +75,13 @@ def fit_jaw(density: Volume, threshold: float, field: Grid, points: Mapping[str,
             if usable.sum() > 30:
                 fit = fit_surface(fit, bone, usable=usable, pins=pins, only_mandible=False, reaches_mm=reaches)
         on_bone = _on_bone(fit, bone)
+        if fit.surface.vertices[model.landmark_vertices["Id"], 2] > points["ANS"][2] - 12:
+            on_bone &= fit.surface.vertices[:, 1] > points["PNS"][1]  # Its front lies in the upper jaw.
         jaws.append((on_bone.mean() - 0.03 * bool(degrees), fit, on_bone))
         if on_bone.sum() > _CONVINCING_FIT * usable.sum():
             break
     _, fit, on_bone = max(jaws, key=lambda jaw: jaw[0])
-    return Jaw(fit, _support(fit, on_bone, field))
+    return Jaw(fit, _present(fit, on_bone, field))
 
 
 def _on_bone(fit: MandibleFit, bone: OrientedPoints) -> NDArray[np.bool_]:
@@ -70,8 +91,13 @@ def _on_bone(fit: MandibleFit, bone: OrientedPoints) -> NDArray[np.bool_]:
     return (trust > 0) & (np.abs(gaps) < 1.5) & ((bone.normals[partners] * normals).sum(axis=1) > 0.7)
 
 
-def _support(fit: MandibleFit, on_bone: NDArray[np.bool_], field: Grid) -> Floats:
+def _present(fit: MandibleFit, on_bone: NDArray[np.bool_], field: Grid) -> NDArray[np.bool_]:
     tree, seen = KDTree(fit.surface.vertices), field.depth_mm(fit.surface.vertices) > 0.5
     near = tree.sparse_distance_matrix(tree, _NEIGHBOURHOOD_MM, output_type="ndarray")
     hits, chances = (np.bincount(near["i"], each[near["j"]]) for each in (on_bone & seen, seen))
-    return hits / (chances + 3)
+    support = hits / (chances + 3)
+    held = np.flatnonzero(support > _LEAST_SUPPORT)
+    pieces = connected_components(neighbour_means(fit.surface)[held][:, held], directed=False)[1]
+    present = np.zeros(len(support), bool)
+    present[held] = np.bincount(pieces, support[held] > _FIRM_SUPPORT)[pieces] >= _FEWEST_FIRM_VERTICES
+    return present

@@ -87,7 +87,12 @@ def _voted(bone: Volume, start: Floats, grid: Grid, forest: Forest) -> HeadPose:
     for reach in (2 * _AGREEING_MM, 1.5 * _AGREEING_MM, *[_AGREEING_MM] * 4):
         misses = np.linalg.norm(votes - transformed(matrix, places), axis=-1)
         weights = np.exp(-2 * (misses / reach) ** 2) + 1e-12
-        matrix = aligning(places, np.einsum("tp,tpa->pa", weights, votes) / weights.sum(axis=0)[:, None], weights.sum(axis=0), scaled=True)
+        matrix = aligning(
+            places,
+            np.einsum("tp,tpa->pa", weights, votes) / weights.sum(axis=0)[:, None],
+            weights.sum(axis=0),
+            scaled=True,
+        )
     in_head = ((transformed(matrix, places) > HEAD_BOX[0]) & (transformed(matrix, places) < HEAD_BOX[1])).all(axis=1)
     plausible = _SIZES[0] < scale_of(matrix @ start) < _SIZES[1] and in_head.sum() >= _FEWEST_PATCHES
     return HeadPose(matrix @ start, float((misses[:, in_head] < _AGREEING_MM).mean()) if plausible else 0.0)

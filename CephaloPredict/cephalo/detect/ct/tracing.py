@@ -12,7 +12,7 @@ from cephalo.anatomy.planes import head_frame
 from cephalo.detect.ct.detector import CtDetector, Voter, load_ct_detector
 from cephalo.detect.ct.head import Head
 from cephalo.detect.ct.locator import CONVINCING, coarse_bone, find_head, locate_head
-from cephalo.detect.ct.placing import OUT_OF_VIEW_MM, Sighting, expected_error
+from cephalo.detect.ct.placing import OUT_OF_VIEW_MM, SCATTERED_MM, Sighting, expected_error
 from cephalo.detect.ct.upright import UprightHead
 from cephalo.errors import InputError
 from cephalo.io.scans import Scan, read_scan
@@ -82,12 +82,17 @@ def trace_with(
         threshold = greys.threshold if options.threshold is None else options.threshold
         bone = painted(source, its_greys, upright.owners.moved(np.linalg.inv(frame)), threshold, options.smoothing_mm)
     warnings = (*scan.warnings, *_warnings(scan, upright, points))
-    return ScanTracing(bone, Landmarks(points, warnings=warnings).transformed(np.linalg.inv(frame)), upright.bite, warnings)
+    return ScanTracing(
+        bone, Landmarks(points, warnings=warnings).transformed(np.linalg.inv(frame)), upright.bite, warnings
+    )
 
 
 def _sightings(voter: Voter, head: Head) -> dict[str, Sighting]:
     points, votes = voter.search(head)
-    points, spreads = transformed(np.linalg.inv(head.to_head), points), np.sqrt(np.trace(votes.scatter, axis1=1, axis2=2))
+    points, spreads = (
+        transformed(np.linalg.inv(head.to_head), points),
+        np.sqrt(np.trace(votes.scatter, axis1=1, axis2=2)),
+    )
     return {label: Sighting(*each) for label, *each in zip(voter.labels, points, spreads, strict=True)}
 
 
@@ -96,9 +101,10 @@ def _moved(sightings: Mapping[str, Sighting], frame: Floats) -> dict[str, Sighti
 
 
 def _as_voted(sighting: Sighting, upright: UprightHead) -> Landmark:
-    if upright.field.depth_mm(sighting.point) < -OUT_OF_VIEW_MM or not upright.has_bone_near(sighting.point):
+    unseen = upright.field.depth_mm(sighting.point) < -OUT_OF_VIEW_MM or not upright.has_bone_near(sighting.point)
+    if unseen or sighting.spread_mm > SCATTERED_MM:
         return Landmark()
-    return Landmark.at(sighting.point, Origin.DETECTED, 1.4 * expected_error(sighting, sighting.point, upright.field))
+    return Landmark.at(sighting.point, Origin.DETECTED, 1.2 * expected_error(sighting, sighting.point, upright.field))
 
 
 def _warnings(scan: Scan, upright: UprightHead, points: Mapping[str, Landmark]) -> Iterator[str]:
@@ -109,7 +115,7 @@ def _warnings(scan: Scan, upright: UprightHead, points: Mapping[str, Landmark]) 
     if missing := [label for label, point in points.items() if point.position is None]:
         yield f"Outside the scan, or with no bone there: {', '.join(missing)}."
     if cut := [label for label, point in points.items() if point.origin is Origin.ESTIMATED]:
-        yield f"At the very edge of the scan, which may cut the bone short: {', '.join(cut)}."
+        yield f"Only estimated, since the bone there is unclear or cut by the scan's edge: {', '.join(cut)}."
 
 
 def _head_rank(scan: Scan) -> float:

@@ -44,7 +44,10 @@ def train_ct_detector(
 ) -> ModelFile:
     """Learn whatever landmarks the cases hold. The shipped detector still finds the head, so any set will do."""
     locator, lessons = load_ct_detector().locator, []
-    marks = [{label: point for label, point in marked.located.items() if point.origin is not Origin.ESTIMATED} for _, marked in cases]
+    marks = [
+        {label: point for label, point in marked.located.items() if point.origin is not Origin.ESTIMATED}
+        for _, marked in cases
+    ]
     labels = tuple(dict.fromkeys(label for marked in marks for label in marked))
     if not labels:
         raise InputError("The cases hold no placed landmarks to learn from.")
@@ -68,7 +71,9 @@ def full_lessons(scan: Scan, landmarks: Landmarks, copies: int, seed: int) -> Le
     sizing = landmarks.positions(_SIZING_POINTS)
     scale = _STANDARD_RADIUS_MM / np.sqrt(sizing.var(axis=0).sum())
     head = Head.of(scan, Greys.of(scan), np.diag([scale] * 3 + [1.0]) @ head_frame(landmarks))
-    teacher = Teacher(head, dict(zip(landmarks, transformed(head.to_head, landmarks.positions(landmarks)), strict=True)))
+    teacher = Teacher(
+        head, dict(zip(landmarks, transformed(head.to_head, landmarks.positions(landmarks)), strict=True))
+    )
     windows = window_lessons(teacher, views_of(tuple(landmarks)), copies, seed).windows
     return Lessons(teacher.points, windows, teacher.head_examples(_HEAD_COPIES, np.random.default_rng(seed)))
 
@@ -91,7 +96,9 @@ def window_lessons(teacher: Teacher, views: Sequence[View], copies: int, seed: i
     random, windows = np.random.default_rng(seed), {}
     for level in LEVELS:
         for row in sorted({row for label, row, _ in views if label in teacher.points}):
-            seen = [(label, mirrored) for label, its_row, mirrored in views if its_row == row and label in teacher.points]
+            seen = [
+                (label, mirrored) for label, its_row, mirrored in views if its_row == row and label in teacher.points
+            ]
             parts = [teacher.window_examples(*view, level, -(-copies // len(seen)), random) for view in seen]
             windows[level.name, row] = Examples.joined(parts)
     return Lessons(teacher.points, windows)
@@ -104,7 +111,9 @@ def grow_voter(labels: tuple[str, ...], lessons: Sequence[Lessons]) -> Voter:
         keys = [(level.name, row) for row in range(1 + max(row for _, row, _ in views))]
         rows = (Examples.joined([each.windows[key] for each in lessons if key in each.windows]) for key in keys)
         forests[level.name] = _grown(rows, _TREES, _LEAVES, level.vote_step_mm)
-    mean = np.array([np.mean([each.points[label] for each in lessons if label in each.points], axis=0) for label in labels])
+    mean = np.array(
+        [np.mean([each.points[label] for each in lessons if label in each.points], axis=0) for label in labels]
+    )
     return Voter(labels, mean, views, forests)
 
 

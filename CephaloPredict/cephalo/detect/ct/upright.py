@@ -39,23 +39,41 @@ class UprightHead:
 
     @classmethod
     def of(
-        cls, head: Head, greys: Greys, frame: Floats, sightings: Mapping[str, Sighting], options: BoneOptions, bone: Bone | None
+        cls,
+        head: Head,
+        greys: Greys,
+        frame: Floats,
+        sightings: Mapping[str, Sighting],
+        options: BoneOptions,
+        bone: Bone | None,
     ) -> "UprightHead":
         """Resample, fit and separate. The user's `bone` stands in for the scan, and is separated only if it is one piece."""
         field = head.density.grid.moved(frame)
         corners = field.positions(box_corners((0, 0, 0), np.subtract(field.shape, 1)))
         low, high = HEAD_BOX / scale_of(head.to_head) + [[-5], [5]]
-        grid = Grid.spanning(np.maximum(low, corners.min(axis=0) - 3).round(), np.minimum(high, corners.max(axis=0) + 3), 1.0)
+        grid = Grid.spanning(
+            np.maximum(low, corners.min(axis=0) - 3).round(), np.minimum(high, corners.max(axis=0) + 3), 1.0
+        )
         scanned = head.density.smoothed(options.smoothing_mm).moved(frame).resampled(grid)
-        threshold = BONE if bone or greys.is_mask or options.threshold is None else float(greys.density(options.threshold))
-        density = Greys(0, 0, is_mask=True).densities(bone, 1.0).smoothed(0.5).moved(frame).resampled(grid) if bone else scanned
+        threshold = (
+            BONE if bone or greys.is_mask or options.threshold is None else float(greys.density(options.threshold))
+        )
+        density = (
+            Greys(0, 0, is_mask=True).densities(bone, 1.0).smoothed(0.5).moved(frame).resampled(grid)
+            if bone
+            else scanned
+        )
         if np.count_nonzero(density.voxels > threshold) < _LEAST_BONE_MM3:
             raise InputError(
-                "The segmentation holds next to nothing where the scan's head is." if bone else "Next to no bone lies above that threshold."
+                "The segmentation holds next to nothing where the scan's head is."
+                if bone
+                else "Next to no bone lies above that threshold."
             )
 
         points = {label: each.point for label, each in sightings.items()}
-        jaw = fit_jaw(density, threshold, field, points, {label: each.spread_mm / 2 for label, each in sightings.items()})
+        jaw = fit_jaw(
+            density, threshold, field, points, {label: each.spread_mm / 2 for label, each in sightings.items()}
+        )
         guide = Guide(jaw.fit.surface, jaw.present, _arch(points, jaw).settled(density, threshold), points["Ba"])
         slice_normal = field.ijk_to_lps[:3, np.abs(field.ijk_to_lps[2, :3] / field.spacing_mm[::-1]).argmax()]
         has_metal = without_streaks(density, threshold, guide, slice_normal / np.linalg.norm(slice_normal), options)
