@@ -92,12 +92,13 @@ def _check_places(
     """Refuse points that are not this image's."""
     usual = median_point(in_head)
     expected = np.array([shape[known.index(label)] if label in known else usual[at] for at, label in enumerate(ids)])
-    for name, points in zip(names, in_head, strict=True):
-        if strays := [label for label, miss in zip(ids, np.abs(points - expected), strict=True) if miss > STRAY_MM]:
-            raise InputError(
-                f"In {name}, {', '.join(strays)} lie over {STRAY_MM:g} mm from their usual places; "
-                "check the labels, the unit, and that the tracing is this image's."
-            )
+    strays = np.abs(in_head - expected) > STRAY_MM
+    if strays.any():
+        worst = strays.sum(axis=1).argmax()
+        raise InputError(
+            f"In {names[worst]}, these lie over {STRAY_MM:g} mm from their usual places: "
+            f"{', '.join(np.array(ids)[strays[worst]])}; check their labels, their unit and their image."
+        )
 
 
 def _oriented_pixels(radiograph: Callable[[], Radiograph], orientation: Orientation) -> NDArray[np.uint8]:
