@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from cephalo.anatomy.analyses import default_analysis
+from cephalo.anatomy.analyses import analysis, default_analysis
 from cephalo.anatomy.landmarks import Landmarks
 from cephalo.anatomy.measurements import measure
 from cephalo.errors import InputError
@@ -155,5 +155,7 @@ def _ratings(path: Path, spacing_mm: float | None = None) -> Table:
 
 def _measured(landmarks: Landmarks) -> dict[str, float | None]:
     modality = landmarks.modality
-    ids = dict.fromkeys((*sum(default_columns(modality), ()), *default_analysis(modality).measurement_ids(modality)))
+    ids = dict.fromkeys(
+        (*sum(default_columns(modality), ()), *analysis(default_analysis(modality)).measurement_ids(modality))
+    )
     return {name: measurement.value for name, measurement in measure(landmarks, ids).items()}

@@ -156,7 +156,7 @@ def alternatives_plot(fit: Fit, x: Array, measured: Array, targets: Sequence[str
     draws = mixture.draw(np.random.default_rng(seed))
     figure, panels = _panels(len(targets), 5, 1.4)
     for axes, target, drawn, value in zip(panels, targets, draws.T, measured, strict=True):
-        axes.hist(drawn, 30, tuple(np.percentile(drawn, [0.5, 99.5])), color=_COLOURS["mdn"])
+        axes.hist(drawn, 30, range=tuple(np.percentile(drawn, [0.5, 99.5])), color=_COLOURS["mdn"])
         axes.axvline(value, color="#1b2430")
         axes.set_yticks([])
         _title(axes, target)

@@ -45,11 +45,13 @@ class CrossValidation:
 
     def relative_sizes(self, family: str) -> Array:
         """Return each row's error as a share of the baseline's MAE, averaged over the targets."""
-        return np.nanmean(self.sizes(family) / np.nanmean(self.sizes(BASELINE), axis=0), axis=1)
+        typical = np.nanmean(self.sizes(BASELINE), axis=0)
+        own, baseline = (np.nanmean(self.sizes(name) / typical, axis=1) for name in (family, BASELINE))
+        return own / paired_mean(baseline, self.cohort.people).value
 
     def pooled_error(self, family: str) -> float:
-        """Return the MAE as a share of the baseline's, averaged over the targets."""
-        return float((np.nanmean(self.sizes(family), axis=0) / np.nanmean(self.sizes(BASELINE), axis=0)).mean())
+        """Return the MAE as a share of the baseline's, averaged over the targets and the people."""
+        return paired_mean(self.relative_sizes(family), self.cohort.people).value
 
     def pooled_change(self, family: str, other: str = BASELINE) -> Interval:
         """Return the paired difference in pooled error. Below zero, `family` is the better."""

@@ -22,6 +22,7 @@ from cephalo.predict.training.settings import AUTO, CONTENDERS
 from cephalo.predict.values import CaseValues
 from cephalo.shape.cohort import real_mandibles
 
+REPEATS = 2
 _COMMAND = "python -m cephalo.predict.training.shipped DATA"
 _TRACINGS = {
     "data": "The mean of two doctors' tracings of 300 radiographs of the ISBI 2015 challenge (Wang et al., Med Image "
@@ -44,7 +45,7 @@ _MASKS = {
 def build_lateral(data: Path, validation: CrossValidation | None = None) -> None:
     """Write the five lateral models, each with its error by nested cross-validation, and the outline's shape."""
     cohort = cohort_of(public_table(data))
-    validation = validation or cross_validate(cohort, CONTENDERS, repeats=2)
+    validation = validation or cross_validate(cohort, CONTENDERS, repeats=REPEATS)
     (models,) = train_families([cohort], CONTENDERS)
     models[AUTO] = choose_family(models, cohort)
     reference = class_one_reference(cohort)

@@ -1,0 +1,105 @@
+"""Every family on the public lateral tracings: nested cross-validation, one source to the other, and harmony.
+
+Run `python -m benchmarks.prediction` with CEPHALO_DATA set; about four minutes. `--families ridge,ols` takes seconds.
+"""
+
+import argparse
+import os
+from pathlib import Path
+
+import numpy as np
+
+from cephalo.io.tables import Table
+from cephalo.predict.columns import COORDINATES
+from cephalo.predict.harmony import assess_harmony
+from cephalo.predict.study.metrics import errors_of, unit_groups
+from cephalo.predict.study.nested import BASELINE, CrossValidation, cross_validate
+from cephalo.predict.training.cohort import Cohort, cohort_of
+from cephalo.predict.training.fitting import assign_folds
+from cephalo.predict.training.public_tracings import public_table
+from cephalo.predict.training.selection import class_one_reference, train_families
+from cephalo.predict.training.settings import CONTENDERS
+from cephalo.predict.training.shipped import REPEATS
+
+
+def print_nested(validation: CrossValidation) -> None:
+    cohort = validation.cohort
+    groups = unit_groups(cohort.targets, cohort.units).values()
+    print(f"{cohort.headcount} people, {len(cohort.x)} rows; auto chose {set(validation.chosen)}")
+    print("family | pooled error (95% interval) | MAE mm, deg | by source | coverage, lowest | width mm, deg")
+    for family, held in validation.held_out.items():
+        _, low, high = validation.pooled_change(family)
+        sizes, baseline = validation.sizes(family), validation.sizes(BASELINE)
+        by_source = [
+            f"{source} {np.mean(np.nanmean(sizes[own], axis=0) / np.nanmean(baseline[own], axis=0)):.3f}"
+            for source in np.unique(cohort.sources)
+            for own in [cohort.sources == source]
+        ]
+        lowest = min(validation.coverage(family, [target]) for target in range(len(cohort.targets)))
+        cells = (
+            f"{validation.pooled_error(family):.3f} ({1 + low:.3f} to {1 + high:.3f})",
+            ", ".join(f"{errors_of(held.value[..., own], cohort.y[:, own]).mae:.2f}" for own in groups),
+            ", ".join(by_source),
+            f"{validation.coverage(family):.1%}, {lowest:.1%}",
+            ", ".join(f"{validation.width(family, own):.1f}" for own in groups),
+        )
+        print(family, *cells, sep=" | ")
+    lead = list(validation.held_out)[1]
+    print(f"\ntarget | {lead}'s MAE | mean's | beats it | coverage | width | mean's")
+    for at, target in enumerate(cohort.targets):
+        errors = (f"{np.nanmean(validation.sizes(name)[:, at]):.2f}" for name in (lead, BASELINE))
+        widths = (f"{validation.width(name, [at]):.1f}" for name in (lead, BASELINE))
+        beats = validation.change(lead, [at]).high < 0
+        print(target, *errors, beats, f"{validation.coverage(lead, [at]):.1%}", *widths, sep=" | ")
+
+
+def print_transfer(cohort: Cohort, families: list[str]) -> None:
+    print("\nTrained on the other source: error as a share of the tested source's own mean's, and coverage")
+    for source in np.unique(cohort.sources):
+        tested = cohort.rows(cohort.sources == source)
+        baseline = np.nanmean(np.abs(tested.y - np.nanmean(tested.y, axis=0)), axis=0)
+        for family, model in train_families([cohort.rows(cohort.sources != source)], [BASELINE, *families])[0].items():
+            found = model.estimate(tested.x)
+            share = np.mean(np.nanmean(np.abs(found.value - tested.y), axis=0) / baseline)
+            inside = ((found.low <= tested.y) & (tested.y <= found.high))[~np.isnan(tested.y)]
+            print(f"on {source} | {family} | {share:.3f} | {inside.mean():.1%}")
+
+
+def harmony_flags(cohort: Cohort) -> np.ndarray:
+    """Tell for each row whether a reference that never saw its person flags it."""
+    folds, flagged = assign_folds(cohort.people, 10, 0), np.zeros(len(cohort.x), bool)
+    for fold in range(10):
+        reference = class_one_reference(cohort.rows(folds != fold))
+        assert reference is not None
+        for row in np.flatnonzero(folds == fold):
+            harmony = assess_harmony(reference, cohort.x[row], cohort.y[row], cohort.units)
+            flagged[row] = harmony is not None and harmony.flagged
+    return flagged
+
+
+def print_harmony(cohort: Cohort) -> None:
+    flagged, anb = harmony_flags(cohort), cohort.anb
+    print("\nFlagged by harmony")
+    for name, rows in {"below -4": anb < -4, "above 8": anb > 8, "0 to 4": (anb >= 0) & (anb <= 4)}.items():
+        print(f"ANB {name}: {flagged[rows].sum()} of {rows.sum()}")
+
+
+def print_coordinates(table: Table) -> None:
+    validation = cross_validate(cohort_of(table, [COORDINATES]), ["ridge"], repeats=REPEATS)
+    print(f"\nRidge on landmark coordinates: pooled error {validation.pooled_error('ridge'):.3f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--families", default=",".join(CONTENDERS))
+    families = parser.parse_args().families.split(",")
+    table = public_table(Path(os.environ["CEPHALO_DATA"]))
+    cohort = cohort_of(table)
+    print_nested(cross_validate(cohort, families, repeats=REPEATS))
+    print_transfer(cohort, families)
+    print_harmony(cohort)
+    print_coordinates(table)
+
+
+if __name__ == "__main__":
+    main()
