@@ -1,4 +1,4 @@
-"""All that touches Slicer or Qt. Imports run one way: study > panel > steps > scene.
+"""All that touches Slicer or Qt. Imports run one way: study > panel > watcher > steps > scene.
 
-The worker process imports this package, so this file imports nothing.
+The worker process imports `worker` and `tasks`, so neither they nor this file import anything of Slicer's.
 """

@@ -87,7 +87,11 @@ def export(
     if alternatives and (folder / "predicted-mandible.stl").exists():
         from cephalo.predict.mandible import predicted_mandibles
 
-        choices = {"midsagittal": settings.midsagittal, "defect": settings.defect, "patient": tracing.patient}
+        choices: dict[str, Any] = {
+            "midsagittal": settings.midsagittal,
+            "defect": settings.defect,
+            "patient": tracing.patient,
+        }
         _expected, *others = predicted_mandibles(
             tracing.landmarks, settings.model, alternatives=alternatives, **choices
         )

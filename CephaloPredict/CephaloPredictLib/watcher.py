@@ -42,6 +42,7 @@ class Watcher:
         self.drags = 0
         """How many times the user has taken hold of a point or a plane."""
         self._readings: dict[Case, Reading | InputError] = {}
+        self._stale: set[Case] = set()
         self._observed: dict[tuple[Node, int], int] = {}
         self._refreshing = False
         self._timer = qt.QTimer()
@@ -91,12 +92,13 @@ class Watcher:
                 slicer.mrmlScene.RemoveNode(case.node)
         cases = Case.all()
         self._readings = {case: reading for case, reading in self._readings.items() if case in cases}
-        stale = {case.node for case in cases if case not in self._readings}
+        stale, self._stale = {case.node for case in cases if case in self._stale or case not in self._readings}, set()
         # A later time point follows its earlier one, so it comes second.
         for case in sorted(cases, key=lambda each: bool(each.get(Role.EARLIER))):
             if case.node in stale or case.get(Role.EARLIER) in stale:
+                before_drag = getattr(self._readings.get(case), "result", None) if self.dragging else None
                 try:
-                    self._readings[case] = steps.analysis.refresh(case, settled=not self.dragging)
+                    self._readings[case] = steps.analysis.refresh(case, before_drag)
                 except InputError as refusal:
                     self._readings[case] = refusal
         self._observe(cases)
@@ -123,7 +125,7 @@ class Watcher:
             self.dragging = self.dragging if dragging is None else dragging
             self.drags += bool(dragging)
             if not self._refreshing:
-                self._readings.pop(case, None)
+                self._stale.add(case)
             self.refresh_soon()
 
         return observer

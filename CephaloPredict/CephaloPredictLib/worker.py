@@ -39,8 +39,8 @@ def main(folder: Path) -> None:
         outcome = refusal
     except OSError as failure:
         outcome = InputError(str(failure))
-    with (folder / OUTCOME_FILE).open("wb") as stream:
-        pickle.dump(outcome, stream, pickle.HIGHEST_PROTOCOL)
+    with (folder / OUTCOME_FILE).open("wb") as answer:
+        pickle.dump(outcome, answer, pickle.HIGHEST_PROTOCOL)
 
 
 def _exit_when_closed(lifeline: int, folder: Path) -> None:

@@ -30,6 +30,7 @@ class CollapsibleButton(QWidget):
 
     text = _stored(str, "text", "")
     collapsed = _stored(bool, "collapsed", False)
+    contentsCollapsed = pyqtSignal(bool)
     _TITLE_HEIGHT = 24
 
     def __init__(self, parent=None):
@@ -46,6 +47,7 @@ class CollapsibleButton(QWidget):
         self._title.setText(self.text)
         self._title.setArrowType(Qt.RightArrow if self.collapsed else Qt.DownArrow)
         self.setMaximumHeight(self._TITLE_HEIGHT if self.collapsed else 16777215)
+        self.contentsCollapsed.emit(self.collapsed)
 
 
 class PathLineEdit(QWidget):

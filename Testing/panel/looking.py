@@ -4,9 +4,12 @@ import csv
 
 import numpy as np
 import slicer
+from scipy.spatial.transform import Rotation
 
 from CephaloPredictLib.scene.case import Role
 from Testing.host import user
+
+TURN = np.block([[Rotation.from_euler("xz", [12, 20], degrees=True).as_matrix(), np.c_[[10, -20, 30]]], [0, 0, 0, 1]])
 
 
 def rows_of(table):

@@ -12,7 +12,7 @@ from cephalo.errors import InputError
 from CephaloPredictLib.scene.case import Role
 from Testing.extension import PROJECT
 from Testing.host import application
-from Testing.panel.looking import add_transform, csv_rows, measured, rows_of, values_of
+from Testing.panel.looking import add_transform, csv_rows, rows_of, values_of
 
 
 def point_list(**points):
@@ -75,7 +75,7 @@ def test_tracing_that_slicer_saved_keeps_its_states_and_calibration(logic, film,
     slicer.util.saveNode(film.get(Role.LANDMARKS), str(tmp_path / "film.mrk.json"))
     table = logic.measure(slicer.util.loadMarkups(str(tmp_path / "film.mrk.json")))
     assert table is not film.get(Role.MEASUREMENTS)
-    assert values_of(table) == pytest.approx(measured(film), abs=1e-3)
+    assert values_of(table) == pytest.approx(values_of(logic.measure(film.get(Role.LANDMARKS))), abs=1e-3)
     assert rows_of(table)["UI-LI"]["origin"] == "estimated"
 
 

@@ -1,5 +1,7 @@
 """The predicted mandible, defects and reconstruction, and two time points."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import slicer
@@ -13,8 +15,18 @@ from CephaloPredictLib.scene import bones, images
 from CephaloPredictLib.scene.case import Role
 from CephaloPredictLib.scene.space import flipped
 from Testing.host import user
-from Testing.panel.looking import add_transform, csv_rows, finish, measured, move, rows_of, shown, values_of, where
-from Testing.panel.test_scan import TURN
+from Testing.panel.looking import (
+    TURN,
+    add_transform,
+    csv_rows,
+    finish,
+    measured,
+    move,
+    rows_of,
+    shown,
+    values_of,
+    where,
+)
 
 
 def vertices(model):
@@ -132,8 +144,6 @@ def test_user_lays_a_later_scan_over_an_earlier_one(panel, add_head):
 
 
 def test_user_lays_a_film_that_faces_the_other_way_over_an_earlier_one(panel, logic, film, demo_film, tmp_path):
-    from dataclasses import replace
-
     later = images.add_image(replace(demo_film, pixels=demo_film.pixels[:, ::-1].copy()), "later")
     logic.suggestLandmarks(later.image)
     user.choose(panel.image.selector, "later")

@@ -1,15 +1,17 @@
 """A scan: the forms that it comes in, its bone, and its planes."""
 
+import tarfile
+
 import numpy as np
 import pydicom
 import pytest
 import slicer
 import vtk
 from pydicom.uid import CTImageStorage, generate_uid
-from scipy.spatial.transform import Rotation
 
 from cephalo.anatomy.patient import Sex
 from cephalo.errors import InputError
+from cephalo.io.landmarks import read_landmarks
 from cephalo.io.meshes import write_stl
 from cephalo.io.scans import Scan
 from cephalo.segment.bone import CRANIUM, MANDIBLE, Bone
@@ -17,15 +19,15 @@ from cephalo.segment.surfaces import bone_surface
 from CephaloPredictLib import steps
 from CephaloPredictLib.scene import bones, images
 from CephaloPredictLib.scene.case import Case, Role
-from CephaloPredictLib.scene.space import flipped
+from CephaloPredictLib.scene.space import FLIP, flipped
 from Testing.host import user
-from Testing.panel.looking import add_transform, finish, measured, move, rows_of, shown, states, where
+from Testing.panel.looking import TURN, add_transform, finish, measured, move, rows_of, shown, states, where
 
-TURN = np.block([[Rotation.from_euler("xz", [12, 20], degrees=True).as_matrix(), np.c_[[10, -20, 30]]], [0, 0, 0, 1]])
+EVERY_FILE = {"landmarks.mrk.json", "measurements.csv", "prediction.csv", "result.json", "report.html", "tables.xlsx"}
+EVERY_FILE |= {"bone.seg.nrrd", "cranium.stl", "mandible.stl", "predicted-mandible.stl"}
 
 
-def mean_gap(case, reference, matrix=None):
-    matrix = np.eye(4) if matrix is None else matrix
+def mean_gap(case, reference, matrix):
     labels = steps.review.current_points(reference).located
     return np.mean([np.linalg.norm(where(case, at) - (matrix @ [*where(reference, at), 1])[:3]) for at in labels])
 
@@ -54,19 +56,31 @@ def test_user_opens_the_demo_head_and_one_button_does_it_all(panel, tmp_path):
     assert row["Value or left"].startswith(f"{values['Go-Me_L']:.1f} ± ")
     assert row["Right"].startswith(f"{values['Go-Me_R']:.1f} ± ")
     assert "not specific" in panel.prediction.note.text
-    listed = {"landmarks.mrk.json", "measurements.csv", "prediction.csv", "result.json", "report.html", "tables.xlsx"}
-    listed |= {"bone.seg.nrrd", "cranium.stl", "mandible.stl", "predicted-mandible.stl"}
-    assert {file.name for file in (tmp_path / "Müller 患者").iterdir()} >= listed
+    assert {file.name for file in (tmp_path / "Müller 患者").iterdir()} >= EVERY_FILE
     assert user.choices(panel.image.selector) == ["Synthetic head"]
 
 
-def test_parent_transform_is_part_of_the_scan(logic, head, demo_scan):
-    turned = images.add_image(demo_scan, "turned")
-    add_transform(turned.image, TURN)
-    logic.suggestLandmarks(turned.image)
-    assert mean_gap(turned, head, TURN) < 1.5
-    chin = flipped(where(turned, "Me"))
-    assert np.linalg.norm(bone_surface(bones.read_bone(turned), MANDIBLE).vertices - chin, axis=1).min() < 2
+def test_real_scan_goes_from_its_dicom_folder_to_every_file(panel, real_data, tmp_path):
+    with tarfile.open(real_data / "ct" / "pcir-dicom.tar.xz") as archive:
+        archive.extractall(tmp_path / "dicom", filter="data")
+    user.click(panel.image.open_folder, picking=tmp_path / "dicom")
+    assert finish(panel) == ""
+    user.enter(panel.export.folder, tmp_path / "out")
+    user.click(panel.run_all)
+    assert finish(panel).startswith("Exported to")
+    assert {file.name for file in (tmp_path / "out").iterdir()} >= EVERY_FILE
+    assert "overlap" in panel.warnings.text
+    found, labelled = steps.review.current_points(panel.desk.case), read_landmarks(real_data / "ct" / "pcir.csv")
+    gaps = found.positions(found.located) - labelled.positions(found.located)
+    assert len(gaps) >= 30
+    assert np.nanmean(np.linalg.norm(gaps, axis=1)) < 3.5
+
+
+def test_parent_transforms_are_part_of_the_scan(demo_scan):
+    case = images.add_image(demo_scan, "turned")
+    add_transform(add_transform(case.image, TURN), np.diag([1.1, 1.1, 1.1, 1]))
+    in_ras = np.diag([1.1, 1.1, 1.1, 1]) @ TURN @ FLIP @ demo_scan.ijk_to_lps
+    assert images.scan_of(case).ijk_to_lps == pytest.approx(FLIP @ in_ras)
 
 
 def test_gantry_tilt_that_slicer_corrects_by_a_warp_is_applied():
@@ -90,7 +104,7 @@ def test_gantry_tilt_that_slicer_corrects_by_a_warp_is_applied():
     assert (slicer.util.arrayFromVolume(volume) == voxels).all()
 
 
-def test_skull_as_a_model_or_a_label_map(panel, logic, head, tmp_path):
+def test_skull_as_a_model_or_a_label_map_under_a_transform(panel, logic, head, tmp_path):
     bone = bones.read_bone(head)
     write_stl(tmp_path / "skull.stl", bone_surface(Bone((bone.voxels > 0).astype(np.uint8), bone.ijk_to_lps), CRANIUM))
     model = slicer.util.loadModel(str(tmp_path / "skull.stl"))
@@ -101,8 +115,12 @@ def test_skull_as_a_model_or_a_label_map(panel, logic, head, tmp_path):
     assert mean_gap(panel.desk.case, head, TURN) < 3
     label_map = slicer.mrmlScene.AddNewNodeByClass("vtkMRMLLabelMapVolumeNode", "labels")
     slicer.modules.segmentations.logic().ExportAllSegmentsToLabelmapNode(head.get(Role.BONE), label_map)
+    add_transform(label_map, TURN)
     logic.suggestLandmarks(label_map)
-    assert mean_gap(Case.holding(Role.IMAGE, label_map), head) < 3
+    case = Case.holding(Role.IMAGE, label_map)
+    assert mean_gap(case, head, TURN) < 3
+    mandible = bone_surface(bones.read_bone(case), MANDIBLE)
+    assert np.linalg.norm(mandible.vertices - flipped(where(case, "Me")), axis=1).min() < 2
 
 
 def test_user_opens_a_dicom_folder_with_a_gap(panel, demo_scan, tmp_path):
@@ -162,10 +180,10 @@ def test_edited_segmentation_is_used_as_it_stands(panel, logic, head):
 
 def test_user_segments_again_at_their_own_threshold_and_their_edit_is_kept_aside(panel, head, answers):
     found, own = head.record.found_threshold, head.get(Role.BONE)
-    assert panel.bone.threshold.value == pytest.approx(found, abs=0.1)
     cranium = (bones.read_bone(head).voxels == CRANIUM).sum()
     erase_left_of(own, head.image, "Mandible", 60)
     user.click(panel.bone.own_threshold)
+    assert panel.bone.threshold.value == pytest.approx(found, abs=0.1)
     user.enter(panel.bone.threshold, round(found + 250))
     user.click(panel.bone.switches["remove_streaks"])
     user.click(panel.bone.segment)

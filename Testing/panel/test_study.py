@@ -83,7 +83,8 @@ def test_user_reviews_by_key_excludes_a_case_and_the_next_batch_picks_it_all_up(
     assert next_case(study).name == "b"
     assert len(Case.all()) == len(slicer.util.getNodesByClass("vtkMRMLVolumeNode")) == 1
     user.click(study.cases.include)
-    user.enter(study.cases.reason, "Mouth open")
+    study.cases.reason.text = "Mouth open"
+    assert next_case(study).name == "c"
     user.click(study.training.train)
     assert "run the batch again" in study.desk.status.message.text
 
@@ -174,7 +175,7 @@ def test_user_trains_a_predictor_and_chooses_it_for_a_patient(study, simulated, 
 
 
 def test_user_compares_the_families_and_closing_the_scene_does_not_stop_it(study, simulated, tmp_path):
-    user.choose(study.training.budget.widget, "Quick")
+    user.choose(study.training.budget.widget, "Linear")
     user.click(study.training.compare, picking=tmp_path / "comparison")
     slicer.mrmlScene.Clear()
     assert finish(study) == ""
@@ -195,7 +196,18 @@ def test_column_that_the_table_lacks_is_named(study, simulated, tmp_path):
     assert not (tmp_path / "ours.cephalo").exists()
 
 
-def test_detector_is_not_trained_on_points_that_nobody_has_confirmed(study, cohort):
-    user.click(study.training.train_detector, picking=cohort / "ours.cephalo")
-    assert "in which points are placed" in finish(study)
-    assert "ours.cephalo" not in user.choices(study.batch.detector.widget)
+def test_user_trains_a_detector_and_chooses_it_for_a_patient(study, film, demo_film, tmp_path):
+    (tmp_path / "cases").mkdir()
+    column, row = np.abs(where(film, "N")[:2]) / film.image.GetSpacing()[:2]
+    for number in range(10):
+        Image.fromarray(demo_film.pixels[:, 4 * number :]).save(tmp_path / "cases" / f"{number}.bmp")
+        (tmp_path / "cases" / f"{number}.csv").write_text(f"label,x,y\nN,{column - 4 * number},{row + 30}\n")
+    point_at(study, tmp_path, demo_film)
+    user.click(study.training.train_detector, picking=tmp_path / "ours.cephalo")
+    assert finish(study).startswith("ours.cephalo is now a detector to choose.")
+    assert "ours.cephalo" in user.choices(study.batch.detector.widget)
+    panel, shipped = user.open_module("CephaloPredict").panel, where(film, "N")
+    user.choose(panel.landmarks.detector.widget, "ours.cephalo")
+    user.click(panel.landmarks.suggest)
+    assert finish(panel) == ""
+    assert where(film, "N") == pytest.approx(shipped - [0, 30 * film.image.GetSpacing()[1], 0], abs=1.5)

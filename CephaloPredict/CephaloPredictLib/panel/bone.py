@@ -11,6 +11,7 @@ from CephaloPredictLib.panel import controls
 from CephaloPredictLib.panel.desk import Desk
 from CephaloPredictLib.scene import views
 from CephaloPredictLib.scene.case import Case, Role
+from CephaloPredictLib.watcher import watcher
 
 if TYPE_CHECKING:
     from CephaloPredictLib.steps.analysis import Reading
@@ -22,6 +23,7 @@ class BoneSection:
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
         self.box, form = controls.group(_("2. Bone"), collapsed=True)
+        self.box.connect("contentsCollapsed(bool)", lambda collapsed: watcher().refresh_soon())
         self.threshold = controls.number(65535, 1, unset=_("Automatic"), slot=self._option("threshold"))
         self.threshold.minimum, self.threshold.singleStep = -4096, 10
         self.own_threshold = controls.check_box(_("Set by hand"), desk.act(self._take_threshold))
@@ -58,7 +60,8 @@ class BoneSection:
     def refresh(self, case: Case, reading: "Reading") -> None:
         """Show the options, and what the last run found."""
         self.box.visible = case.is_ct
-        if not case.is_ct:
+        # The options' defaults come with scipy and SimpleITK, which the panel's opening does not wait for.
+        if not case.is_ct or self.box.collapsed:
             return
         record = case.record
         options = steps.tracing.bone_options(case)

@@ -7,7 +7,6 @@ from slicer.i18n import tr as _
 from CephaloPredictLib import steps
 from CephaloPredictLib.panel import controls
 from CephaloPredictLib.panel.desk import Desk
-from CephaloPredictLib.scene import views
 from CephaloPredictLib.scene.case import Case
 
 if TYPE_CHECKING:
@@ -40,8 +39,8 @@ class CalibrationSection:
         """Show the calibration and where it came from."""
         self.box.visible = not case.is_ct
         calibration = case.record.calibration
-        controls.show_number(self.spacing, calibration and calibration.spacing_mm[0])
-        controls.show_number(self.magnification, calibration and calibration.magnification)
+        controls.show_number(self.spacing, calibration.spacing_mm[0] if calibration else None)
+        controls.show_number(self.magnification, calibration.magnification if calibration else None)
         self.magnification.enabled = bool(calibration and not calibration.at_patient)
         if calibration is None:
             self.source.text = _("Not calibrated: angles and ratios work, and lengths wait.")
@@ -53,13 +52,6 @@ class CalibrationSection:
 
     def _set_spacing(self, case: Case, spacing_mm: float | None) -> None:
         steps.calibration.calibrate_by_spacing(case, spacing_mm, self.magnification.value)
-        _fit_view(case)
 
     def _by_ruler(self, case: Case) -> None:
         steps.calibration.calibrate_by_ruler(case, self.length.value)
-        _fit_view(case)
-
-
-def _fit_view(case: Case) -> None:
-    """The image has changed its size in the scene."""
-    views.show_volume(case.image, flat=True)

@@ -81,7 +81,7 @@ def number_in(widget: Widget) -> float | None:
 
 def show_number(widget: Widget, value: float | None) -> None:
     """Set a spin box without calling its slot."""
-    shown = widget.minimum if value is None else value
+    shown = widget.minimum if value is None else round(value, widget.decimals)
     # Setting it to the same value would wipe out what the user is typing.
     if shown != widget.value:
         widget.blockSignals(True)

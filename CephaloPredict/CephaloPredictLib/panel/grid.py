@@ -53,12 +53,16 @@ class Grid:
             table.connect("cellActivated(int,int)", lambda row, column: chosen(self.rows[row].key))
 
     def show(self, rows: Sequence[Row], current: str | None = None) -> None:
-        """Show these rows, touching only those that changed, and select the one whose key is `current`."""
+        """Show these rows, touching only the cells that changed, and select the one whose key is `current`."""
         before, self.rows, table = self.rows, list(rows), self.widget
         table.rowCount = len(rows)
         for index, row in enumerate(rows):
-            if index >= len(before) or row != before[index]:
+            if index >= len(before) or (row.tone, row.tip) != (before[index].tone, before[index].tip):
                 self._fill(index, row)
+                continue
+            for column, (text, old) in enumerate(zip(row.cells, before[index].cells, strict=True)):
+                if text != old:
+                    table.item(index, column).setText(text)
         keys = [row.key for row in rows]
         if _widths(rows) != _widths(before):
             table.resizeColumnsToContents()

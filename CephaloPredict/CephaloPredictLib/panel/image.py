@@ -13,6 +13,7 @@ from CephaloPredictLib import steps
 from CephaloPredictLib.panel import controls
 from CephaloPredictLib.panel.desk import Desk
 from CephaloPredictLib.scene.case import Case
+from CephaloPredictLib.scene.space import Node
 from CephaloPredictLib.watcher import watcher
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ class ImageSection:
 
     def __init__(self, desk: Desk) -> None:
         self._desk = desk
-        self._followed = None
+        self._followed: Node = None
         guarded = desk.status.guarded
         self.box, form = controls.group(_("1. Image"))
         self.selector = controls.node_selector(

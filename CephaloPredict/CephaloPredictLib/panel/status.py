@@ -43,7 +43,7 @@ class Status:
         self.message.styleSheet = "color: #d9412e; font-weight: bold" if refusal else ""
         controls.show_note(self.message, text)
 
-    def guarded(self, action: Callable[..., None]) -> Callable[..., None]:
+    def guarded(self, action: Callable[..., Any]) -> Callable[..., None]:
         """Wrap what a control does, so that a refusal becomes a message."""
 
         def slot(*arguments: Any) -> None:

@@ -66,7 +66,7 @@ def read_bone(case: Case) -> Bone | None:
         raise InputError(_("No segment of {name} is named Cranium or Mandible.").format(name=node.GetName()))
     # Where segments overlap the last one wins, so the mandible comes last.
     volume = _merged(case, node, sorted(labels.items(), key=lambda entry: entry[1]))
-    return volume and Bone(volume.voxels, volume.ijk_to_lps)
+    return Bone(volume.voxels, volume.ijk_to_lps) if volume else None
 
 
 def users_bone(case: Case) -> Bone | None:

@@ -13,7 +13,7 @@ from slicer.i18n import tr as _
 from cephalo.anatomy.landmarks import Modality
 from cephalo.errors import InputError
 from CephaloPredictLib.scene.record import FORMAT, Record
-from CephaloPredictLib.scene.space import Floats, Node, ijk_to_world, matrix_to_world, transforms_above
+from CephaloPredictLib.scene.space import Floats, Node, ijk_to_world, inverse, matrix_to_world, transforms_above
 
 MODULE = "CephaloPredict"
 _HIDDEN_WITH_CASE = "CephaloPredict.Hidden"
@@ -105,7 +105,7 @@ class Case:
         self.node.SetParameter("record", replace(self.record, **changes).to_json())
 
     @property
-    def image(self) -> Node | None:
+    def image(self) -> Node:
         """The volume or mesh, unless the case has only landmarks."""
         return self.get(Role.IMAGE)
 
@@ -124,8 +124,8 @@ class Case:
         """Whether the case and its image are still there."""
         return bool(slicer.mrmlScene.IsNodePresent(self.node) and self.image)
 
-    def get(self, role: Role, index: int = 0) -> Node | None:
-        """Return the node in a role."""
+    def get(self, role: Role, index: int = 0) -> Node:
+        """Return the node in a role, or None."""
         return self.node.GetNthNodeReference(role.reference, index)
 
     def each(self, role: Role) -> list[Node]:
@@ -190,7 +190,7 @@ class Case:
         """Put a node under the transform that the case moves with; return the matrix from the case's space to it."""
         parent = self.pose if self.is_ct or not self.image else self.image.GetParentTransformNode()
         node.SetAndObserveTransformNodeID(parent.GetID() if parent else None)
-        return np.linalg.inv(matrix_to_world(parent)) @ self.to_world
+        return inverse(matrix_to_world(parent)) @ self.to_world
 
     def set_shown(self, shown: bool) -> None:
         """Hide the case's nodes, or bring back those that were hidden in this way."""

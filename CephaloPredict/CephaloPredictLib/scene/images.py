@@ -15,6 +15,7 @@ from cephalo.io.meshes import Surface, from_polydata
 from cephalo.io.radiographs import Radiograph
 from cephalo.io.scans import Scan
 from cephalo.io.volume import Volume
+from CephaloPredictLib.scene import views
 from CephaloPredictLib.scene.case import Case, Role
 from CephaloPredictLib.scene.record import Record
 from CephaloPredictLib.scene.space import (
@@ -22,6 +23,7 @@ from CephaloPredictLib.scene.space import (
     Node,
     ijk_to_local,
     ijk_to_world,
+    inverse,
     is_warped,
     read_matrix,
     transform_between,
@@ -50,7 +52,7 @@ def scan_of(case: Case) -> Scan | Surface:
         slicer.vtkOrientedImageDataResample.TransformOrientedImage(unwarped, warp, False, False, is_grey, air)
         volume = volume_of(unwarped)
     else:
-        volume = Volume(slicer.util.arrayFromVolume(image), np.linalg.inv(case.to_world) @ ijk_to_world(image))
+        volume = Volume(slicer.util.arrayFromVolume(image), inverse(case.to_world) @ ijk_to_world(image))
     return Scan(volume.voxels, volume.ijk_to_lps, patient=case.record.patient, source=case.name)
 
 
@@ -86,6 +88,14 @@ def set_pixel_size(volume: Node, calibration: Calibration | None) -> None:
     if not np.allclose(volume.GetSpacing(), spacing):
         volume.SetSpacing(spacing)
         _forget_file(volume)
+        views.fit_slices()
+
+
+def correct_made_up_spacing(case: Case) -> None:
+    """This waits for the first point, so that merely opening the panel changes no volume's spacing."""
+    if case.record.spacing_is_made_up:
+        case.update(spacing_is_made_up=False)
+        set_pixel_size(case.image, case.record.calibration)
 
 
 def stand_upright(volume: Node, path: Path, radiograph: Radiograph) -> None:

@@ -15,7 +15,7 @@ from cephalo.errors import InputError
 from cephalo.io.descriptions import describe
 from cephalo.io.raw_points import RawPoint, assemble
 from CephaloPredictLib.scene.case import Case, Role
-from CephaloPredictLib.scene.space import Floats, Node, carried, flipped, ijk_to_local, transform_between
+from CephaloPredictLib.scene.space import Floats, Node, carried, flipped, ijk_to_local, inverse, transform_between
 
 _PARTED = 0.5
 _REVIEWED_COLOUR, _SUGGESTED_COLOUR = (0.3, 0.95, 0.45), (1.0, 0.75, 0.1)
@@ -29,7 +29,7 @@ def read_points(case: Case, markups: Node | None = None) -> Landmarks:
         return Landmarks({}, record.modality or Modality.CT, record.calibration)
     local = assemble(_raw_points(markups), markups.GetName(), modality=record.modality)
     in_world = carried(transform_between(markups, None), local.positions(local.located))
-    positions = moved_by(np.linalg.inv(case.to_world), in_world)
+    positions = moved_by(inverse(case.to_world), in_world)
     if local.modality is Modality.LATERAL and case.image:
         positions[:, 2] = 0
     landmarks = _at(local, positions)
@@ -53,8 +53,8 @@ def show_fixed_points(markups: Node, landmarks: Landmarks, colour: ArrayLike) ->
     """Show points that are a result, and so cannot be dragged."""
     with slicer.util.NodeModify(markups):
         markups.RemoveAllControlPoints()
-        for label, point in landmarks.located.items():
-            markups.AddControlPoint(flipped(point.position), label)
+        for label, position in zip(landmarks.located, flipped(landmarks.positions(landmarks.located)), strict=True):
+            markups.AddControlPoint(position, label)
         markups.SetLocked(True)
     markups.CreateDefaultDisplayNodes()
     markups.GetDisplayNode().SetSelectedColor(colour)
@@ -73,7 +73,7 @@ def remember_suggestions(case: Case, landmarks: Landmarks) -> None:
     located = {label: point for label, point in landmarks.located.items() if not point.reviewed}
     to_local = transform_between(case.image, None).GetInverse()
     local = carried(to_local, moved_by(case.to_world, landmarks.positions(located)))
-    voxels = moved_by(np.linalg.inv(ijk_to_local(case.image)), local).tolist()
+    voxels = moved_by(inverse(ijk_to_local(case.image)), local).tolist()
     per_unit = 1 / _error_unit(case)
     case.update(
         suggestions={
@@ -90,7 +90,7 @@ def suggestions(case: Case) -> dict[str, Landmark]:
     if not stored or not case.image or _voxel_counts(case.image) != list(case.record.suggested_on):
         return {}
     local = moved_by(ijk_to_local(case.image), np.array([voxel for voxel, *_rest in stored.values()]))
-    positions = moved_by(np.linalg.inv(case.to_world), carried(transform_between(case.image, None), local))
+    positions = moved_by(inverse(case.to_world), carried(transform_between(case.image, None), local))
     unit = _error_unit(case)
     return {
         label: Landmark.at(position, Origin(origin), error and error * unit)
@@ -153,6 +153,9 @@ def _set_point(markups: Node, index: int, point: Landmark, description: str, *, 
 
 
 def _new_markups(case: Case) -> Node:
+    from CephaloPredictLib.scene.images import correct_made_up_spacing
+
+    correct_made_up_spacing(case)
     markups = case.ensure(Role.LANDMARKS, "vtkMRMLMarkupsFiducialNode")
     markups.CreateDefaultDisplayNodes()
     display = markups.GetDisplayNode()

@@ -19,6 +19,8 @@ class Record:
     patient: Patient = field(default_factory=Patient)
     calibration: Calibration | None = None
     image_warnings: Sequence[str] = ()
+    spacing_is_made_up: bool = False
+    """Whether the volume still has the spacing that Slicer gave it on loading a radiograph's file."""
 
     bone_options: Mapping[str, Any] = field(default_factory=dict)
     """The fields of BoneOptions that the user set."""

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from cephalo.anatomy.geometry import moved_by
 from cephalo.anatomy.planes import Plane
 from CephaloPredictLib.scene.case import Case, Role
-from CephaloPredictLib.scene.space import FLIP, Node, flipped
+from CephaloPredictLib.scene.space import FLIP, Node, flipped, inverse
 
 if TYPE_CHECKING:
     from cephalo.io.meshes import Surface
@@ -111,6 +111,6 @@ def set_adjustable(plane: Node, adjustable: bool) -> None:
 
 def read_plane(case: Case, node: Node) -> Plane:
     """Return where a plane markup stands."""
-    to_case = np.linalg.inv(case.to_world)
+    to_case = inverse(case.to_world)
     origin = moved_by(to_case, flipped(node.GetCenterWorld()))
     return Plane(tuple(origin.tolist()), tuple((to_case[:3, :3] @ flipped(node.GetNormalWorld())).tolist()))

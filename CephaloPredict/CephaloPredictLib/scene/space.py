@@ -8,8 +8,8 @@ import vtk
 from numpy.typing import ArrayLike, NDArray
 
 Node = Any
-"""A node of the MRML scene."""
-Floats = NDArray[np.floating[Any]]
+"""A node of the MRML scene. As in Slicer's own getters, it is None where there is none."""
+Floats = NDArray[np.float64]
 
 FLIP = np.diag([-1.0, -1.0, 1.0, 1.0])
 """Takes LPS to RAS, and RAS to LPS."""
@@ -18,6 +18,11 @@ FLIP = np.diag([-1.0, -1.0, 1.0, 1.0])
 def flipped(points: ArrayLike) -> Floats:
     """Turn LPS points or directions into RAS ones, or the reverse."""
     return np.asarray(points, dtype=float) * FLIP.diagonal()[:3]
+
+
+def inverse(matrix: Floats) -> Floats:
+    """Return the matrix that undoes this one."""
+    return np.linalg.inv(matrix).astype(np.float64)
 
 
 def read_matrix(getter: Any) -> Floats:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
 import slicer
@@ -12,6 +13,8 @@ from CephaloPredictLib.scene.space import Node
 
 Rows = Sequence[Sequence[Any]]
 _NUMBER = re.compile(r"-?\d+\.\d+")
+# At each step of a drag, most cells are as they were.
+_text = lru_cache(maxsize=4096, typed=True)(plain_text)
 _SERIES_COLOURS = ((0.12, 0.47, 0.71), (0.85, 0.37, 0.01), (0.17, 0.63, 0.17), (0.58, 0.4, 0.74), (0.5, 0.5, 0.5))
 
 
@@ -25,7 +28,7 @@ def fill_table(node: Node, header: Sequence[str], rows: Rows, *, numeric: bool =
         column = vtk.vtkDoubleArray() if numeric else vtk.vtkStringArray()
         column.SetName(name)
         for row in rows:
-            column.InsertNextValue(row[index] if numeric else plain_text(row[index]))
+            column.InsertNextValue(row[index] if numeric else _text(row[index]))
         table.AddColumn(column)
     with slicer.util.NodeModify(node):
         node.SetAndObserveTable(table)

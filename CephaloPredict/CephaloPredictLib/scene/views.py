@@ -18,6 +18,11 @@ def show_volume(volume: Node, *, flat: bool) -> None:
         view.SetOrientationToDefault()
         if flat:
             view.RotateToVolumePlane(volume)
+    fit_slices()
+
+
+def fit_slices() -> None:
+    """Fit each slice view to the image that it shows."""
     slicer.app.applicationLogic().FitSliceToAll(False, False)
 
 

@@ -1,15 +1,16 @@
 """From the landmarks as they lie to everything that follows from them. This runs at each step of a drag."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 
 from slicer.i18n import tr as _
 
 from cephalo.anatomy.analyses import Analysis, analysis, default_analysis
 from cephalo.anatomy.drawing import outlines, strokes_of
 from cephalo.anatomy.figure import FRANKFORT, MIDSAGITTAL
-from cephalo.anatomy.landmarks import Landmarks
+from cephalo.anatomy.landmarks import Landmark, Landmarks
 from cephalo.anatomy.planes import Plane
 from cephalo.anatomy.superimposition import Superimposition
 from cephalo.errors import InputError
@@ -88,10 +89,14 @@ def settings_of(case: Case) -> Settings:
     )
 
 
-def refresh(case: Case, *, settled: bool = True) -> Reading:
-    """Bring the case's tables and drawings up to date. What is slow waits until a drag has `settled`."""
+def refresh(case: Case, before_drag: Result | None = None) -> Reading:
+    """Bring the case's tables and drawings up to date.
+
+    In mid-drag, what is slow stays as it was `before_drag`: the predicted mandible, the estimated points, which points
+    lie in the defect, and the warnings, whose coming and going would also shift the panel.
+    """
     try:
-        return _refresh(case, settled)
+        return _refresh(case, before_drag)
     except InputError:
         # Old numbers must not pass for current ones.
         if case.is_readable:
@@ -107,7 +112,8 @@ def node_for(case: Case, role: Role) -> Node:
     return case.get(role)
 
 
-def _refresh(case: Case, settled: bool) -> Reading:
+def _refresh(case: Case, before_drag: Result | None) -> Reading:
+    settled = before_drag is None
     record, landmarks, obstacles = case.record, points.read_points(case), list[str]()
     if landmarks and case.image and settled:
         landmarks = steps.review.with_fresh_estimates(landmarks)
@@ -121,13 +127,16 @@ def _refresh(case: Case, settled: bool) -> Reading:
         _clear(case)
         return replace(reading, obstacles=tuple(obstacles))
     settings = settings_of(case)
-    result = _tabled(case, landmarks, settings, obstacles)
+    result = _tabled(case, landmarks, settings, before_drag, obstacles)
     reading = replace(reading, result=result, warnings=result.warnings)
     _draw(case, reading, result, settings.midsagittal)
+    if before_drag is None or result.planes != before_drag.planes:
+        _draw_planes(case, result, settings.midsagittal)
     with _noting(obstacles, case):
         points.require_on_image(case, landmarks)
-    with _noting(obstacles, case, *steps.mandible.PREDICTED_ROLES):
-        steps.mandible.refresh(case, landmarks, result, settings, settled=settled)
+    if settled:
+        with _noting(obstacles, case, *steps.mandible.PREDICTED_ROLES):
+            steps.mandible.refresh(case, landmarks, result, settings)
     with _noting(obstacles, case, *steps.pose.COMPARISON_ROLES):
         reading = replace(reading, comparison=steps.pose.refresh_comparison(case, settled=settled))
     shapes.see_through_bone(case, any(map(case.get, (Role.DRAWN_MEASUREMENT, Role.PIECE, Role.SHIFT_LINES))))
@@ -152,20 +161,30 @@ def _clear(case: Case) -> None:
             case.remove(Role.MIDSAGITTAL)
 
 
-def _tabled(case: Case, landmarks: Landmarks, settings: Settings, obstacles: list[str]) -> Result:
-    record = case.record
-    result = result_of(
-        landmarks, settings, case=case.name, patient=record.patient, bite=record.found_bite, predict=False
-    )
+def _tabled(
+    case: Case, landmarks: Landmarks, settings: Settings, before_drag: Result | None, obstacles: list[str]
+) -> Result:
+    record, as_sound = case.record, replace(settings, defect=None)
+    measured = partial(result_of, case=case.name, patient=record.patient, bite=record.found_bite, predict=False)
+    if before_drag is None:
+        result = measured(landmarks, settings)
+    else:
+        result = measured(_without(landmarks, before_drag.in_defect), as_sound)
+        result = replace(result, landmarks=landmarks, in_defect=before_drag.in_defect, warnings=before_drag.warnings)
     fill_table(case.ensure(Role.MEASUREMENTS, "vtkMRMLTableNode"), *measurement_table(result))
     if result.asymmetries:
         fill_table(case.ensure(Role.ASYMMETRY, "vtkMRMLTableNode"), *asymmetry_table(result))
     else:
         case.remove(Role.ASYMMETRY)
     with _noting(obstacles, case, Role.PREDICTION):
-        result = replace(result, predictions=predictions_of(landmarks, settings, result.patient, result.bite))
+        sound = _without(landmarks, result.in_defect)
+        result = replace(result, predictions=predictions_of(sound, as_sound, result.patient, result.bite))
         fill_table(case.ensure(Role.PREDICTION, "vtkMRMLTableNode"), *prediction_table(result))
     return result
+
+
+def _without(landmarks: Landmarks, labels: Sequence[str]) -> Landmarks:
+    return landmarks.with_points(dict.fromkeys(labels, Landmark()))
 
 
 def _draw(case: Case, reading: Reading, result: Result, midsagittal: Plane | None) -> None:
@@ -174,12 +193,6 @@ def _draw(case: Case, reading: Reading, result: Result, midsagittal: Plane | Non
         shapes.show_lines(case, Role.TRACING, lines.values(), _TRACING_COLOUR)
     else:
         case.remove(Role.TRACING)
-    for name, (role, colour) in _PLANES.items():
-        if name not in result.planes:
-            case.remove(role)
-        elif not (role is Role.MIDSAGITTAL and midsagittal):
-            node = case.ensure(role, "vtkMRMLMarkupsPlaneNode")
-            shapes.show_plane(case, node, result.planes[name], colour, _PLANE_SIZE_MM)
     definitions = (row.definition_for(landmarks.modality) for row in reading.analysis.rows)
     measured = {each.measurement.id for each in result.assessments if each.measurement.value is not None}
     drawn = [each for each in definitions if each.id in measured and case.record.drawn_measurement in _names(each.id)]
@@ -188,6 +201,15 @@ def _draw(case: Case, reading: Reading, result: Result, midsagittal: Plane | Non
         shapes.show_lines(case, Role.DRAWN_MEASUREMENT, strokes, _MEASUREMENT_COLOUR, width=3)
     else:
         case.remove(Role.DRAWN_MEASUREMENT)
+
+
+def _draw_planes(case: Case, result: Result, midsagittal: Plane | None) -> None:
+    for name, (role, colour) in _PLANES.items():
+        if name not in result.planes:
+            case.remove(role)
+        elif not (role is Role.MIDSAGITTAL and midsagittal):
+            node = case.ensure(role, "vtkMRMLMarkupsPlaneNode")
+            shapes.show_plane(case, node, result.planes[name], colour, _PLANE_SIZE_MM)
 
 
 def _names(measurement_id: str) -> tuple[str, ...]:

@@ -9,7 +9,7 @@ from cephalo.anatomy.landmarks import Calibration
 from cephalo.errors import InputError
 from CephaloPredictLib.scene import images, points, views
 from CephaloPredictLib.scene.case import Case, Role
-from CephaloPredictLib.scene.space import Floats, flipped, ijk_to_world
+from CephaloPredictLib.scene.space import Floats, flipped, ijk_to_world, inverse
 
 
 def calibrate(case: Case, calibration: Calibration | None) -> None:
@@ -43,6 +43,7 @@ def magnify(case: Case, magnification: float) -> None:
 
 def start_ruler(case: Case) -> None:
     """Let the next two clicks mark the ruler."""
+    images.correct_made_up_spacing(case)
     case.remove(Role.RULER)
     ruler = case.ensure(Role.RULER, "vtkMRMLMarkupsLineNode")
     ruler.CreateDefaultDisplayNodes()
@@ -64,4 +65,4 @@ def _ruler_pixels(case: Case) -> Floats:
     ruler = case.get(Role.RULER)
     count = ruler.GetNumberOfDefinedControlPoints() if ruler else 0
     marks = np.reshape([ruler.GetNthControlPointPositionWorld(index) for index in range(count)], (-1, 3))
-    return moved_by(np.linalg.inv(ijk_to_world(case.image)), flipped(marks))
+    return moved_by(inverse(ijk_to_world(case.image)), flipped(marks))

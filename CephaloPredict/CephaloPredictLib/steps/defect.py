@@ -31,7 +31,7 @@ def marked_defect(case: Case) -> "Defect | None":
     if cuts:
         return CutPlanes(tuple(shapes.read_plane(case, cut) for cut in cuts))
     mask = read_mask(case, painted)
-    return mask and MarkedRegion(mask)
+    return MarkedRegion(mask) if mask else None
 
 
 def add_cuts(case: Case, side: str) -> list[Node]:

@@ -38,7 +38,7 @@ def choose_model(case: Case, model: str | None) -> None:
     case.update(predictor=model)
 
 
-def refresh(case: Case, landmarks: Landmarks, result: Result, settings: Settings, *, settled: bool) -> None:
+def refresh(case: Case, landmarks: Landmarks, result: Result, settings: Settings) -> None:
     """Let the predicted mandible follow the points, and take away a reconstruction that no longer fits them."""
     if case.get(Role.RECONSTRUCTION) and not _same(case.record.reconstructed_from, _grounds(landmarks, settings)):
         case.remove(*RECONSTRUCTED_ROLES)
@@ -46,7 +46,7 @@ def refresh(case: Case, landmarks: Landmarks, result: Result, settings: Settings
         case.remove(*PREDICTED_ROLES)
     elif landmarks.modality is Modality.LATERAL:
         _show_outline(case, landmarks, result)
-    elif settled:
+    else:
         _show_surfaces(case, landmarks, settings)
 
 

@@ -1,6 +1,5 @@
 """Starting a case: from a node in the scene, from a file, or from the demo."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -95,13 +94,12 @@ def _radiograph_record(image: Node) -> Record:
     from cephalo.io.radiographs import PICTURE_SUFFIXES, is_radiograph, read_radiograph
     from CephaloPredictLib.scene import images
 
-    record, path = Record(Modality.LATERAL), _source_file(image)
+    path = _source_file(image)
     if path is None or not is_radiograph(path):
-        return record
+        return Record(Modality.LATERAL)
     radiograph = read_radiograph(path)
     if path.suffix.lower() in PICTURE_SUFFIXES and not _has_dicom_mark(path):
         images.stand_upright(image, path, radiograph)
-    images.set_pixel_size(image, radiograph.calibration)
-    return replace(
-        record, patient=radiograph.patient, calibration=radiograph.calibration, image_warnings=radiograph.warnings
+    return Record(
+        Modality.LATERAL, radiograph.patient, radiograph.calibration, radiograph.warnings, spacing_is_made_up=True
     )

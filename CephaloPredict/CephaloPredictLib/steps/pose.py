@@ -11,7 +11,7 @@ from cephalo.report.tables import change_table, shift_table
 from CephaloPredictLib import steps
 from CephaloPredictLib.scene import points, shapes
 from CephaloPredictLib.scene.case import Case, Role
-from CephaloPredictLib.scene.space import FLIP, Floats, Node, matrix_to_world, transforms_above
+from CephaloPredictLib.scene.space import FLIP, Floats, Node, inverse, matrix_to_world, transforms_above
 from CephaloPredictLib.scene.tables import fill_table
 
 _SHIFT_COLOUR = (1.0, 0.25, 0.35)
@@ -61,9 +61,9 @@ def refresh_comparison(case: Case, *, settled: bool) -> Superimposition | None:
         _follow(case, earlier, comparison)
     fill_table(case.ensure(Role.CHANGES, "vtkMRMLTableNode"), *change_table(comparison))
     fill_table(case.ensure(Role.SHIFTS, "vtkMRMLTableNode"), *shift_table(comparison))
-    back = np.linalg.inv(comparison.matrix)
+    back = inverse(comparison.matrix)
     before, after = comparison.before.transformed(back), comparison.after.transformed(back)
-    lines = [[before[shift.id].position, after[shift.id].position] for shift in comparison.shifts]
+    lines = [np.vstack([each.positions([shift.id]) for each in (before, after)]) for shift in comparison.shifts]
     shapes.show_lines(case, Role.SHIFT_LINES, lines, _SHIFT_COLOUR, width=3)
     return comparison
 
@@ -74,8 +74,8 @@ def _compared(case: Case, earlier: Case) -> Superimposition:
 
 
 def _follow(case: Case, earlier: Case, comparison: Superimposition) -> None:
-    unposed = np.linalg.inv(matrix_to_world(case.pose)) @ case.to_world
-    _set_pose(case, earlier.to_world @ comparison.matrix @ np.linalg.inv(unposed))
+    unposed = inverse(matrix_to_world(case.pose)) @ case.to_world
+    _set_pose(case, earlier.to_world @ comparison.matrix @ inverse(unposed))
 
 
 def _forget_earlier(case: Case) -> None:

@@ -126,9 +126,9 @@ class CasesSection:
         self._open(names[index])
 
     def _open(self, name: str) -> None:
+        self._close()
         cohort, member, blind = self._cohort, self._members[name], self.blind.checked
         assert cohort
-        self._close()
         self._current = name
         self.include.checked, self.reason.text = member.decision.include, member.decision.reason
 
@@ -141,6 +141,8 @@ class CasesSection:
         self._desk.status.run(cohort.open(member.inputs, blind=blind), opened, still_wanted=lambda: True)
 
     def _close(self) -> None:
+        # A key may turn the page while the reason is still being typed.
+        self._decide()
         self.review.stop_placing()
         self._desk.status.cancel_if_for_scene()
         watcher().refresh()

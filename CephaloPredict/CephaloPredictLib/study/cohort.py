@@ -88,8 +88,8 @@ class Cohort:
             return summary, node
 
         reports = reports and not (packages.REPORT.missing or packages.SPREADSHEET.missing)
-        options = {"workers": workers, "scheduler": scheduler, "covariates": covariates, "reports": reports}
-        return Work(partial(run_batch, self.folder, self.out, self.settings, **options), apply)
+        batch = partial(run_batch, self.folder, self.out, self.settings, covariates=covariates, reports=reports)
+        return Work(partial(batch, workers=workers, scheduler=scheduler), apply)
 
     def open(self, inputs: Inputs, *, blind: bool) -> Work:
         """Bring a case into the scene with a rater's points. A blind rater sees no one else's, and no suggestion."""

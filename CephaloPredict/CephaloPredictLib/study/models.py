@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from cephalo.flow.detector_training import TrainedDetector
     from cephalo.flow.study import Outcome
 
+_LINEAR = ("ols", "ridge", "lasso")
 Found = Callable[["Outcome", str], None]
 """Gets an outcome, and the name for its table."""
 
@@ -45,7 +46,8 @@ class TrainingSection:
         form.addRow(self.simulated)
         self.family, self.budget, self.detector_kind = controls.Choice(), controls.Choice(), controls.Choice()
         self.family.show({AUTO: _("Best by cross-validation"), **FAMILIES})
-        self.budget.show({"default": _("Default search"), "quick": _("Quick search"), "paper": _("The paper's search")})
+        budgets = {"default": _("Default search"), "quick": _("Quick search"), "paper": _("The paper's search")}
+        self.budget.show({**budgets, _LINEAR: _("Linear families only")})
         self.detector_kind.show({"trees": _("Decision trees"), "network": _("Network (radiographs)")})
         self.train = controls.button(_("Train predictor…"), status.guarded(self._train))
         self.compare = controls.button(_("Compare families…"), status.guarded(self._compare))
@@ -91,9 +93,11 @@ class TrainingSection:
 
         table = self._table()
         packages.REPORT.require()
-        packages.TRAINING.require()
+        if self.budget.value != _LINEAR:
+            packages.TRAINING.require()
         if out := controls.ask_folder(_("Choose a folder for the comparison")):
-            task = self._task(compare_models, table, out, budget=self.budget.value)
+            choice = {"families": _LINEAR} if self.budget.value == _LINEAR else {"budget": self.budget.value}
+            task = self._task(compare_models, table, out, **choice)
             self._status.run(Work(task), lambda outcome: self._found(outcome, "Comparison"))
 
     def _train_detector(self) -> None:
