@@ -41,11 +41,13 @@ def main() -> None:
     known = np.isfinite(errors)
     real, told = errors[known], expected[known]
     print(
-        f"{known.sum()} of {scored.sum():.0f} scored points found: mean {real.mean():.2f} mm, SD {real.std():.2f}, worst {real.max():.1f}"
+        f"{known.sum()} of {scored.sum():.0f} scored points found: "
+        f"mean {real.mean():.2f} mm, SD {real.std():.2f}, worst {real.max():.1f}"
     )
     print(", ".join(f"{(real <= reach).sum() / scored.sum():.0%} within {reach} mm" for reach in (2, 3, 4)))
     print(
-        f"Expected error: mean {told.mean():.2f} mm, rank correlation {spearmanr(told, real)[0]:.2f}, {(real <= 2 * told).mean():.0%} within twice it"
+        f"Expected error: mean {told.mean():.2f} mm, rank correlation {spearmanr(told, real)[0]:.2f}, "
+        f"{(real <= 2 * told).mean():.0%} within twice it"
     )
     for third in np.array_split(np.argsort(told), 3):
         print(f"  expected {told[third].mean():.2f} mm, real {real[third].mean():.2f} mm")

@@ -72,9 +72,7 @@ def main() -> None:
                 rows[name].append((marks.positions(marks), expected))
             except InputError:
                 rows[name].append((np.full_like(expected, np.nan), expected))
-    print(
-        "| Simulated change | Mean move, mm | Worst scan's mean | Points lost | Points invented |\n|---|---|---|---|---|"
-    )
+    print("| Simulated change | Mean move, mm | Worst scan | Points lost | Points invented |\n|---|---|---|---|---|")
     for name, results in rows.items():
         found, expected = np.array(results).swapaxes(0, 1)
         moves, seen, there = (
@@ -83,7 +81,8 @@ def main() -> None:
             np.isfinite(expected[..., 0]),
         )
         print(
-            f"| {name} | {np.nanmean(moves):.2f} | {np.nanmax(np.nanmean(moves, axis=1)):.2f} | {(there & ~seen).sum()} of {there.sum()} | {(seen & ~there).sum()} |"
+            f"| {name} | {np.nanmean(moves):.2f} | {np.nanmax(np.nanmean(moves, axis=1)):.2f} | "
+            f"{(there & ~seen).sum()} of {there.sum()} | {(seen & ~there).sum()} |"
         )
 
 

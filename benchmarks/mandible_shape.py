@@ -53,7 +53,7 @@ def raters(people: list[RealMandible], cache: Path) -> None:
             )
         )
     print(
-        f"Two raters, {len(gaps)} people: surfaces {np.mean(gaps):.2f} mm apart, landmarks {np.nanmean(distances):.2f} mm"
+        f"Two raters, {len(gaps)} people: surfaces {np.mean(gaps):.2f} mm apart, points {np.nanmean(distances):.2f} mm"
     )
     kinds = np.array([label.partition("_")[0] for label in model.landmark_vertices])
     print(", ".join(f"{kind} {np.nanmean(np.array(distances)[:, kinds == kind]):.1f}" for kind in dict.fromkeys(kinds)))

@@ -18,7 +18,7 @@ _TOUCHING_MM = 2.0
 
 @dataclass(frozen=True, eq=False)
 class Arch:
-    """A parabola from the incisors (`front`) to midway between the last molars (`back`), in the plane between the jaws."""
+    """The row of teeth in the plane between the jaws: incisors at `front`, last molars to either side of `back`."""
 
     front: Floats
     back: Floats

@@ -20,7 +20,7 @@ def without_streaks(
 ) -> bool:
     """Lower the streaks in a millimetre grid of densities below the threshold. Return whether there is any metal."""
     arch = guide.arch
-    part = density.cropped(density.grid.window(box_corners(arch.front - (80, 35, 35), arch.back + (80, 50, 35))))
+    part = density.cropped(density.grid.window(box_corners(arch.front - (80, 35, 35), np.add(arch.back, (80, 50, 35)))))
     metal = part.grid.positions(np.argwhere(part.voxels > _METAL))
     metal = metal[(np.abs(arch.height(metal)) < 16) & (arch.distance(metal) < 2 * HALF_WIDTH_MM)]
     if len(metal) < _LEAST_METAL_MM3:

@@ -88,13 +88,8 @@ def _drop_loose_parts(labels: Volume, guide: Guide) -> None:
     blocks = Volume(np.pad(cranium, [(0, count % 2) for count in cranium.shape]), labels.ijk_to_lps).binned(2.0)
     pieces, count = ndimage.label(blocks.voxels > 0, np.ones((3, 3, 3)))
     # In a small field of view the face and the skull base need not be joined.
-    face, base = (
-        box_corners(*box)
-        for box in (
-            (guide.arch.front - (45, 15, -8), guide.arch.front + (45, 50, 80)),
-            (guide.basion - (55, 30, -3), guide.basion + (55, 30, 40)),
-        )
-    )
+    face = guide.arch.front + box_corners((-45, -15, 8), (45, 50, 80))
+    base = guide.basion + box_corners((-55, -30, 3), (55, 30, 40))
     inner = np.concatenate([pieces[blocks.grid.window(box)].ravel() for box in (face, base)])
     kept = np.bincount(inner, minlength=count + 1) > 0
     voxels = np.argwhere(cranium)

@@ -73,7 +73,7 @@ def _gonion(bone: Floats, guess: Floats, condyle_back: Floats, menton: Floats) -
     length = np.linalg.lstsq(np.c_[down_ramus, -along_body], menton[1:] - condyle_back[1:])[0][0]
     corner = np.r_[guess[0], condyle_back[1:] + length * down_ramus]
     outward = _unit(np.r_[0, down_ramus + along_body])
-    # Where the angle is blunt, a slight turn of either tangent slides the bisector far along it, so the guess steadies it.
+    # On a blunt angle a slight turn of either tangent slides the bisector far, so the guess steadies it.
     corner = (corner + guess) / 2
     on_bisector = angle[np.abs((angle - corner) @ np.cross(outward, LEFT)) < 1]
     return farthest(on_bisector, outward, corner)

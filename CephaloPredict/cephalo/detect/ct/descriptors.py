@@ -15,7 +15,7 @@ from scipy import ndimage
 from cephalo.io.volume import Floats
 
 REACH = 5
-"""How far a patch's outer cells lie from its centre, in steps of the lattice, which has one node for 2 × 2 × 2 voxels."""
+"""How far a patch's outer cells lie from its centre, in nodes of the lattice. A node is 2 × 2 × 2 voxels."""
 _CUBE = np.array(list(product((-1, 0, 1), repeat=3)))
 _SMALL_CELLS = 2 * _CUBE[np.abs(_CUBE).sum(axis=1) < 3]
 _LARGE_CELLS = np.vstack([REACH * _CUBE[np.abs(_CUBE).sum(axis=1) < 2], 4 * _CUBE[np.abs(_CUBE).sum(axis=1) == 3]])

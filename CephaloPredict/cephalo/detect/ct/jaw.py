@@ -58,7 +58,7 @@ def fit_jaw(
         np.array([points[label] for label in labels]),
     )
     doubts = np.array([1.5 + doubts_mm[label] for label in labels])
-    box = box_corners(targets.min(axis=0) - (15, 20, 30), targets.max(axis=0) + (15, 30, 10))
+    box = box_corners(targets.min(axis=0) - (15, 20, 30), np.add(targets.max(axis=0), (15, 30, 10)))
     surface = isosurface(density.cropped(density.grid.window(box)), threshold)
     real = field.depth_mm(surface.vertices) > 0.5
     if real.sum() < 100:

@@ -20,7 +20,7 @@ from cephalo.shape.alignment import aligning, scale_of, turning
 VOXEL_MM = 4.0
 VOTE_STEP_MM = 1.25
 HEAD_BOX = np.array([[-95.0, -125, -145], [95, 125, 150]])
-"""What a head may fill, in the head's frame: x left, y back, z up, from midway between the porions, at a standard size."""
+"""What a head may fill in the head's frame: x left, y back, z up, from between the porions, at a standard size."""
 LEAST_BONE = 0.06
 CONVINCING = 0.25
 """The share of agreeing votes from which a pose counts as a head's."""
@@ -99,7 +99,7 @@ def _voted(bone: Volume, start: Floats, grid: Grid, forest: Forest) -> HeadPose:
 
 
 def _consensus(places: Floats, votes: Floats, random: np.random.Generator) -> Floats:
-    """Try rigid motions through three nearby patches whose trees agree, and return the one that most such patches fit."""
+    """Try rigid motions through three nearby patches whose trees agree, and return the one that most such fit."""
     middle = np.median(votes, axis=0)
     surest = np.argsort(np.median(np.linalg.norm(votes - middle, axis=-1), axis=0))[: min(len(places) // 2, 800)]
     places, middle = places[surest], middle[surest]

@@ -81,7 +81,10 @@ def place(
             landmarks[label] = Landmark()
             continue
         point = ruled.get(label, guess if label in _OFF_THE_SURFACE else tree.data[nearest])
-        # Where the scan's edge cuts the bone the true extreme may lie beyond it, and scattered votes leave only the prior.
+        gap, nearest = tree.query(point)
+        if label in ruled and gap > 1:  # A rule that two places won has answered with the space between them.
+            point = tree.data[nearest]
+        # Where the scan's edge cuts the bone the extreme may lie beyond it; scattered votes leave only the prior.
         guessed = field.depth_mm(point) < 0.25 or (label not in fitted and sighting.spread_mm > SCATTERED_MM)
         origin = Origin.ESTIMATED if guessed else Origin.DETECTED
         sharp = label in ruled and label.partition("_")[0] not in _ON_GENTLE_CURVES
@@ -92,7 +95,7 @@ def place(
 
 
 def expected_error(sighting: Sighting, point: Floats, field: Grid) -> float:
-    """Add in squares what makes a point doubtful: scattered votes, a rule that disagrees, thick slices, the scan's edge."""
+    """Add in squares the doubts from scattered votes, a rule that disagrees, thick slices and the scan's edge."""
     disagreement = min(float(np.linalg.norm(point - sighting.point)), 10)
     at_edge = float(np.clip(1.5 - field.depth_mm(point), 0, 2.5))
     return float(np.linalg.norm([0.36 * sighting.spread_mm, 0.4 * disagreement, 0.3 * field.spacing_mm.max(), at_edge]))
@@ -107,6 +110,6 @@ def _surface(density: Volume, threshold: float, owners: Floats, label: int) -> S
 
 
 def _jaw_guess(label: str, sighting: Sighting, fitted: Floats) -> Floats:
-    """Take the model's point, but give united votes a say along those axes on which no extreme of the bone will decide."""
+    """Take the model's point, but give united votes a say along the axes that no extreme of the bone will fix."""
     unity = np.clip((SCATTERED_MM - sighting.spread_mm) / 3, 0, 1)
     return fitted + unity * np.multiply(_VOTES_SAY.get(label.partition("_")[0], 0), sighting.point - fitted)

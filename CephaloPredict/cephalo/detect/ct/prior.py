@@ -1,4 +1,4 @@
-"""How a head's landmarks may lie: a Gaussian around their mean, from anatomy's rules since a few scans cannot give it."""
+"""How a head's landmarks may lie: a Gaussian built from anatomy, since a few scans cannot give its covariance."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ class Prior:
         return cls(mean, np.kron(shared, np.eye(3)) + np.outer(swing, swing) + slide)
 
     def fused(self, seen: Floats, doubt: Floats) -> Floats:
-        """Return the likeliest points, given sightings with covariances `doubt`. One that fits no other is discounted."""
+        """Return the likeliest points, given sightings with covariances `doubt`. An outlier is discounted."""
         offsets, inflation = (seen - self.mean).ravel(), np.ones(len(seen))
         for _ in range(4):
             precision = np.linalg.inv(self.covariance + block_diag(*(doubt * inflation[:, None, None])))

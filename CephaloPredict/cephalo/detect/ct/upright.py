@@ -47,7 +47,7 @@ class UprightHead:
         options: BoneOptions,
         bone: Bone | None,
     ) -> "UprightHead":
-        """Resample, fit and separate. The user's `bone` stands in for the scan, and is separated only if it is one piece."""
+        """Resample, fit and separate. The user's `bone` replaces the scan, and is separated if it has no mandible."""
         field = head.density.grid.moved(frame)
         corners = field.positions(box_corners((0, 0, 0), np.subtract(field.shape, 1)))
         low, high = HEAD_BOX / scale_of(head.to_head) + [[-5], [5]]
