@@ -205,6 +205,17 @@ def test_a_folder_of_several_peoples_dicom_folders_is_a_case_for_each(tmp_path):
     assert [case.name for case in find_cases(tmp_path)] == ["group_anna", "group_ben"]
 
 
+def test_a_case_split_over_landmark_files_is_one_row(run, folder):
+    for part, labels in (("upper", ("S", "N", "A")), ("lower", ("B", "Me"))):
+        write_landmarks(
+            folder / f"004_{part}.mrk.json", replace(tracing(), points={at: tracing()[at] for at in labels})
+        )
+    (folder / "004_unclear.fcsv").write_text("1,1,2,3,0,0,0,1,1,1,0,li,,")
+    assert "could mean" in run().err
+    (folder / "004_unclear.fcsv").unlink()
+    assert run().cohort["004"]["ANB"] == "2.862405"
+
+
 def test_a_file_that_is_no_case_is_named(run, folder):
     (folder / "004.txt").write_text("835,996\n")
     assert "Not taken as cases: 004.txt." in run().err

@@ -8,7 +8,7 @@ from cephalo.anatomy.landmarks import Landmarks, Origin
 from cephalo.anatomy.orientation import located_arrays, swapped_sides
 from cephalo.errors import InputError
 
-__all__ = ["Plane", "figure_of", "frankfort_plane", "head_frame", "head_planes", "midsagittal_plane"]
+__all__ = ["Plane", "figure_of", "head_frame", "head_planes"]
 
 
 def figure_of(landmarks: Landmarks, midsagittal: Plane | None = None) -> Figure:
@@ -28,16 +28,6 @@ def head_planes(landmarks: Landmarks, midsagittal: Plane | None = None) -> dict[
         for name, (origin, normal) in planes.items()
         if np.isfinite([origin, normal]).all()
     }
-
-
-def frankfort_plane(landmarks: Landmarks) -> Plane | None:
-    """Return the least-squares plane through both porions and orbitales."""
-    return head_planes(landmarks).get(FRANKFORT)
-
-
-def midsagittal_plane(landmarks: Landmarks) -> Plane | None:
-    """Return the plane of the upper face's midline."""
-    return head_planes(landmarks).get(MIDSAGITTAL)
 
 
 def head_frame(landmarks: Landmarks, midsagittal: Plane | None = None) -> Array:

@@ -139,7 +139,7 @@ def _shifts(before: Landmarks, after: Landmarks, base: tuple[str, ...]) -> tuple
     covariances = (
         own[:, None, None] * np.eye(3) + _registration_covariances(before, after, base, labels)
     ) / enlargement**2
-    in_sds = np.sqrt(dot(steps, np.linalg.solve(covariances, steps[..., None])[..., 0]))
+    in_sds = np.sqrt(dot(steps, np.linalg.solve(covariances, steps[..., None])[..., 0].astype(float)))
     errors = np.sqrt(np.linalg.eigvalsh(covariances)[:, -1])
     guessed = {label for each in (before, after) for label in labels if each[label].origin is Origin.ESTIMATED}
     rows = zip(

@@ -9,7 +9,7 @@ from pydicom import dcmread
 from pydicom.misc import is_dicom
 
 from cephalo.errors import InputError
-from cephalo.io.landmarks import case_name, is_landmark_file, read_landmarks
+from cephalo.io.landmarks import case_name, files_by_case, is_landmark_file, read_landmarks
 from cephalo.io.meshes import MESH_SUFFIXES
 from cephalo.io.radiographs import PICTURE_SUFFIXES, is_radiograph
 from cephalo.report.result_file import RESULT_FILE
@@ -89,6 +89,7 @@ def _matched(images: Sequence[Path], files: Sequence[Path]) -> Iterator[Case]:
     """Give each landmark file and segmentation to the image whose name it bears; the rest are cases themselves."""
     names = {image: case_name(image) for image in images}
     owned: dict[Path, list[Path]] = {image: [] for image in images}
+    alone = []
     for file in files:
         is_markups, name = _ends(file, _MARKUPS_SUFFIXES), case_name(file)
         if not (is_markups or _ends(file, ".seg.nrrd") or (is_landmark_file(file) and file.suffix != ".json")):
@@ -102,7 +103,8 @@ def _matched(images: Sequence[Path], files: Sequence[Path]) -> Iterator[Case]:
         if not owners and _ends(file, ".seg.nrrd"):
             yield Case(name, file)
         elif not owners and (is_markups or _holds_one_case(file)):
-            yield Case(name, None, (file,))
+            alone.append(file)
+    yield from (Case(name, None, tuple(own)) for name, own in files_by_case(alone))
     for image, own in owned.items():
         segmentation = next((file for file in own if _ends(file, ".seg.nrrd")), None)
         yield Case(names[image], image, tuple(file for file in own if file != segmentation), segmentation)

@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from cephalo.anatomy.labels import landmark_id
@@ -55,13 +56,25 @@ def read_cases(paths: Path | Sequence[Path], spacing_mm: float | None = None) ->
                 cases.append((name, file, assemble(rows, f"{file.name}, case {name}", spacing_mm)))
             else:
                 single[file] = rows
-    for group in _split_cases(single):
+    for group in [list(single)] if _are_disjoint(single.values()) else _split_cases(single):
         landmarks = assemble([row for file in group for row in single[file]], _named(group), spacing_mm)
         if len(group) > 1:
             landmarks = landmarks.with_warnings(f"{_named(group)} share no landmark, and were read as one case.")
         cases.append((_shared_name(group), group[0], landmarks))
     repeats = Counter(name for name, _, _ in cases)
     return {name if repeats[name] == 1 else f"{name} ({file.as_posix()})": each for name, file, each in cases}
+
+
+def files_by_case(files: Sequence[Path]) -> list[tuple[str, list[Path]]]:
+    """Return each case's name and files. A file that cannot be read is a case by itself, and fails as one."""
+    points: dict[Path, list[RawPoint]] = {file: [] for file in files}
+    for file in files:
+        with suppress(InputError):
+            rows = _raw_cases(file).get("", [])
+            # An ambiguous label is refused here, and so fails its own case and not the search for cases.
+            assemble(rows, file.name)
+            points[file] = rows
+    return [(_shared_name(group), group) for group in _split_cases(points)]
 
 
 def write_landmarks(path: Path, landmarks: Landmarks) -> None:
@@ -96,16 +109,18 @@ def _files_in(path: Path) -> list[Path]:
 
 
 def _split_cases(points: Mapping[Path, Sequence[RawPoint]]) -> list[list[Path]]:
-    def are_disjoint(files: Sequence[Path]) -> bool:
-        placed = [{landmark_id(row.label) for row in points[file] if row.position} - {None} for file in files]
-        return all(placed) and sum(map(len, placed)) == len(set().union(*placed))
-
-    if points and are_disjoint(list(points)):
-        return [list(points)]
-    alike = defaultdict(list)
+    """Group the files whose names differ only in their last word, and which share no landmark."""
+    alike, groups = defaultdict(list), list[list[Path]]()
     for file in points:
         alike[file.parent, _LAST_WORD.sub("", case_name(file))].append(file)
-    return [group for files in alike.values() for group in ([files] if are_disjoint(files) else [[at] for at in files])]
+    for files in alike.values():
+        groups += [files] if _are_disjoint(points[file] for file in files) else [[file] for file in files]
+    return groups
+
+
+def _are_disjoint(parts: Iterable[Sequence[RawPoint]]) -> bool:
+    placed = [{landmark_id(row.label) for row in rows if row.position} - {None} for rows in parts]
+    return bool(placed) and all(placed) and sum(map(len, placed)) == len(set().union(*placed))
 
 
 def _shared_name(files: Sequence[Path]) -> str:

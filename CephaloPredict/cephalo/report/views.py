@@ -185,7 +185,7 @@ def _plane_lines(window: _Window, frame: Array, title: str) -> list[Array]:
     is_frontal = _VIEWERS[title][1] is None
     reach = 2 * float((window.high - window.low).max()) * np.array([[-1.0], [1.0]])
     axes = np.eye(3)[[0, 2] if is_frontal else [1]]
-    return [moved_by(np.linalg.inv(frame), reach * axis) for axis in axes]
+    return [moved_by(np.linalg.inv(frame).astype(float), reach * axis) for axis in axes]
 
 
 def _cut_out(radiograph: Radiograph, window: _Window, spacing: Array) -> NDArray[np.uint8]:
