@@ -1,10 +1,12 @@
 """Every family on the public lateral tracings: nested cross-validation, one source to the other, and harmony.
 
-Run `python -m benchmarks.prediction` with CEPHALO_DATA set; about four minutes. `--families ridge,ols` takes seconds.
+Run `python -m benchmarks.prediction` with CEPHALO_DATA set; about two minutes. `--families ridge,ols` takes seconds.
 """
 
 import argparse
 import os
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +22,7 @@ from cephalo.predict.training.public_tracings import public_table
 from cephalo.predict.training.selection import class_one_reference, train_families
 from cephalo.predict.training.settings import CONTENDERS
 from cephalo.predict.training.shipped import REPEATS
+from cephalo.predict.training.simulated import simulated_table
 
 
 def print_nested(validation: CrossValidation) -> None:
@@ -89,10 +92,27 @@ def print_coordinates(table: Table) -> None:
     print(f"\nRidge on landmark coordinates: pooled error {validation.pooled_error('ridge'):.3f}")
 
 
+def print_shuffled(families: list[str], shuffles: int) -> None:
+    cohort, claims = cohort_of(simulated_table()), defaultdict(list)
+    for seed in range(shuffles):
+        shuffled = replace(cohort, y=np.random.default_rng(seed).permutation(cohort.y))
+        found = cross_validate(shuffled, families, seed=seed)
+        for family in families:
+            claims[family, "pooled"].append(found.beats_mean(family))
+            claims[family, "by target"] += [found.change(family, [at]).high < 0 for at in range(len(cohort.targets))]
+    for (family, kind), made in claims.items():
+        print(f"Simulated, with shuffled targets: {family}, {kind}, beats the mean in {sum(made)} of {len(made)}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--families", default=",".join(CONTENDERS))
-    families = parser.parse_args().families.split(",")
+    parser.add_argument("--shuffles", type=int, help="instead, count false claims on so many shuffled cohorts")
+    arguments = parser.parse_args()
+    families = arguments.families.split(",")
+    if arguments.shuffles:
+        print_shuffled(families, arguments.shuffles)
+        return
     table = public_table(Path(os.environ["CEPHALO_DATA"]))
     cohort = cohort_of(table)
     print_nested(cross_validate(cohort, families, repeats=REPEATS))

@@ -5,6 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import ndimage
 
 from benchmarks.reconstruction import defects, distance_mm, errors_of
 from cephalo.anatomy.landmarks import Landmark
@@ -62,6 +65,17 @@ def test_a_cut_spares_the_other_side_and_the_skull_whichever_way_its_normal_poin
     assert predict_mandible(head, defect=ANGLE)["Go-Me_L"].measured is None
 
 
+@settings(derandomize=True, max_examples=25, deadline=None)
+@given(st.lists(st.integers(0, 3), min_size=2, max_size=2, unique=True), st.tuples(*[st.floats(0.3, 0.55)] * 2))
+def test_two_cuts_anywhere_take_just_the_corners_between_them(head, stretches, shares):
+    corners, planes = ["Co_R", "Go_R", "Me", "Go_L", "Co_L"], []
+    for stretch, share in zip(stretches, shares, strict=True):
+        gonion, other = head.positions(corners[stretch : stretch + 2])[:: 1 if stretch % 2 else -1]
+        planes.append(Plane(tuple(gonion + share * (other - gonion)), tuple(other - gonion)))
+    between = corners[min(stretches) + 1 : max(stretches) + 1]
+    assert lost(head, CutPlanes(tuple(planes))) & set(corners) == set(between)
+
+
 def test_both_methods_give_the_removed_bone_back(planned, solid, head):
     removed = surface_of(solid & IN_ANGLE)
     assert [piece.method for piece in planned.pieces] == ["mirroring", "shape model"]
@@ -81,7 +95,7 @@ def test_both_methods_give_the_removed_bone_back(planned, solid, head):
 
 
 def test_the_step_shows_a_stump_that_is_thicker_than_its_twin(solid, head):
-    thickened = solid | (np.roll(solid, 3, axis=2) | np.roll(solid, -3, axis=2)) & (X > 0) & (Z > -45)
+    thickened = solid | ndimage.binary_dilation(solid, np.ones((1, 1, 7))) & (X > 0) & (Z > -45)
     found = figures(reconstruct(surface_of(thickened), head, ANGLE).pieces[0])
     assert found["Step at cut 2, mean"] == pytest.approx(3, abs=1)
     assert found["Step at cut 1, mean"] < 0.7

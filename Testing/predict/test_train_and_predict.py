@@ -133,6 +133,7 @@ def test_the_batchs_own_columns_are_heeded(table):
     assert cohort.people_by_target.tolist() == [55] * 8 + [52]
     assert cohort.review == (11 * 55, 33 * 55)
     assert cohort.x[:2, 0].tolist() == [1, 0]
+    assert cohort_of(table, ["N-ANS"], ["Id-Me"]).modality == "ct"
 
 
 def test_a_slipped_decimal_point_is_named(table):
@@ -142,7 +143,7 @@ def test_a_slipped_decimal_point_is_named(table):
 def test_a_family_whose_package_is_absent_says_what_to_install(cephalo, saved, table, tmp_path, monkeypatch):
     monkeypatch.setattr(settings, "find_spec", lambda name: None)
     words = "train", saved(table), "--out", tmp_path / "m.cephalo"
-    assert "cephalopredict[train]" in cephalo(*words, "--family", "mlp").errors
+    assert "[train]" in cephalo(*words, "--family", "mlp").errors
     assert cephalo(*words).status == 0
 
 

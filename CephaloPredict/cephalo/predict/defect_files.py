@@ -41,7 +41,7 @@ def read_mask(path: Path) -> Volume:
     if not names:
         if len(np.unique(layers[layers != 0])) > 1:
             raise InputError(f"{path.name} has several unnamed labels, or is a scan; a defect's mask has one label.")
-        return Volume(layers.any(axis=3).view(np.uint8), volume.ijk_to_lps)
+        return Volume(np.array(layers.any(axis=3), np.uint8), volume.ijk_to_lps)
     others = [segment for segment, name in names.items() if not label_of_segment(name)]
     chosen = [segment for segment, name in names.items() if _DISEASE.search(name)] or others * (len(others) == 1)
     if not chosen:

@@ -10,11 +10,10 @@ from scipy.sparse.csgraph import connected_components, dijkstra
 from scipy.spatial import KDTree
 
 from cephalo.anatomy.figure import Plane
-from cephalo.anatomy.geometry import Array
 from cephalo.anatomy.landmarks import Landmarks
 from cephalo.errors import InputError
 from cephalo.io.meshes import Surface
-from cephalo.io.volume import Volume
+from cephalo.io.volume import Floats, Volume
 from cephalo.predict.defect import CutPlanes, Defect
 from cephalo.predict.seating import pins_of
 from cephalo.shape.fitting import fit_points
@@ -56,17 +55,17 @@ class CutRegion:
             for plane, height, rim in zip(planes, heights, rims, strict=True)
         ]
 
-    def depth(self, points: Array) -> Array:
+    def depth(self, points: Floats) -> Floats:
         """Return how far inside each point lies, negative outside. It is exact near the cuts."""
         nearest = self._tree.query(points)[1]
         depths = [np.where(near[nearest], sign * _heights(plane, points), np.inf) for plane, sign, near in self._cuts]
         depth = np.min(depths, axis=0)
         return np.where(np.isfinite(depth), depth, np.where(self._freed[nearest], _CUT_REACH_MM, -_CUT_REACH_MM))
 
-    def holds(self, points: Array) -> NDArray[np.bool_]:
+    def holds(self, points: Floats) -> NDArray[np.bool_]:
         return self.depth(points) > 0
 
-    def onto_cut(self, point: Array) -> Array:
+    def onto_cut(self, point: Floats) -> Floats:
         """Return the point's foot on the nearest plane."""
         plane = min(self._planes, key=lambda plane: abs(float(_heights(plane, point))))
         return point - _heights(plane, point) * np.divide(plane.normal, np.linalg.norm(plane.normal))
@@ -82,7 +81,7 @@ class MaskRegion:
         self._edge = KDTree(mask.grid.positions(np.argwhere(marked & ~ndimage.binary_erosion(marked))))
         self._margin_mm = _MASK_MARGIN_MM + mask.grid.spacing_mm.max() / 2
 
-    def holds(self, points: Array) -> NDArray[np.bool_]:
+    def holds(self, points: Floats) -> NDArray[np.bool_]:
         close = np.isfinite(self._edge.query(points, distance_upper_bound=self._margin_mm)[0])
         return close | (self._mask.sample(points) > 0.5)
 
@@ -109,11 +108,11 @@ def components(edges: Edges, count: int) -> NDArray[np.int32]:
     ]
 
 
-def _heights(plane: Plane, points: Array) -> Array:
+def _heights(plane: Plane, points: Floats) -> Floats:
     return (points - plane.origin) @ np.divide(plane.normal, np.linalg.norm(plane.normal))
 
 
-def _nearest_crossing(plane: Plane, guide: Surface, edges: Edges, heights: Array) -> NDArray[np.bool_]:
+def _nearest_crossing(plane: Plane, guide: Surface, edges: Edges, heights: Floats) -> NDArray[np.bool_]:
     """Which edges the plane cuts, in the one ring of them that lies nearest to its origin."""
     crossing = (heights[edges[:, 0]] > 0) != (heights[edges[:, 1]] > 0)
     distances = np.where(crossing, np.linalg.norm(guide.vertices[edges[:, 0]] - plane.origin, axis=1), np.inf)

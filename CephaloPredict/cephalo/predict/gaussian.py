@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from cephalo.predict.regressors import Array
+from cephalo.anatomy.geometry import Array
 
 _FILLING_ROUNDS = 15
 

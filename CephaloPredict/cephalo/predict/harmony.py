@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from cephalo.anatomy.geometry import Array
 from cephalo.predict.model import FEWEST_PEOPLE, CohortModel
-from cephalo.predict.regressors import Array
 from cephalo.predict.results import Deviation, Harmony
 
 CLASS_ONE_ANB = (0.0, 4.0)
@@ -38,7 +38,7 @@ def assess_harmony(reference: CohortModel, inputs: Array, measured: Array, units
         Deviation(
             reference.targets[i], float(measured[i]), float(expected[i]), float(score), units[i], bool(outside[i])
         )
-        for i, score in zip(known, z, strict=True)
+        for i, score in zip(known.tolist(), z, strict=True)
     )
     p_value = (1 + int((members >= squared).sum())) / (1 + len(members))
     people = int(reference.people_by_target[known].min())

@@ -8,13 +8,13 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from cephalo.anatomy.catalogue import measurement_definitions
-from cephalo.anatomy.geometry import Array, moved_by
 from cephalo.anatomy.landmarks import Landmark, Landmarks, Modality, Origin
 from cephalo.anatomy.measurements import measure_many
 from cephalo.anatomy.patient import Patient
 from cephalo.anatomy.planes import Plane, head_planes
 from cephalo.errors import InputError
 from cephalo.io.meshes import Surface
+from cephalo.io.volume import Floats, transformed
 from cephalo.predict.defect import Defect, without_defect
 from cephalo.predict.model import FEWEST_PEOPLE, CohortModel
 from cephalo.predict.predictors import case_for, predict_mandible, predictor_for, projected_id
@@ -93,15 +93,15 @@ class _Seat:
             pose = fit_points(model, pins.vertices, pins.targets, pins.sd_mm).pose
         self._pose, back = pose, np.linalg.inv(pose)
         self._face_labels = [label for label in landmarks.located if label not in self._labels]
-        self._face = moved_by(back, landmarks.positions(self._face_labels))
-        self._prosthion = moved_by(back, landmarks.positions(["Pr"]))[0]
+        self._face = transformed(back, landmarks.positions(self._face_labels))
+        self._prosthion = transformed(back, landmarks.positions(["Pr"]))[0]
         planes = {
-            name: Plane(tuple(moved_by(back, np.array(plane.origin))), tuple(back[:3, :3] @ plane.normal))
+            name: Plane(tuple(transformed(back, np.array(plane.origin))), tuple(back[:3, :3] @ plane.normal))
             for name, plane in head_planes(landmarks, midsagittal).items()
         }
         self._midsagittal = planes.get("Midsagittal", Plane((0, 0, 0), (1, 0, 0)))
         self._anchors, self._anchor_sds = self._anchored(
-            moved_by(back, landmarks.positions(self._labels)), follows_remaining
+            transformed(back, landmarks.positions(self._labels)), follows_remaining
         )
 
     def mandible(self, wish: Mapping[str, float], tolerances: Mapping[str, float], note: str) -> PredictedMandible:
@@ -109,7 +109,7 @@ class _Seat:
         names = [name for name in tolerances if name in wish]
         wanted, sds = (np.array([each[name] for name in names]) for each in (wish, tolerances))
 
-        def misses(parameters: Array) -> Array:
+        def misses(parameters: Floats) -> Floats:
             points = self._placed(self._mean, self._modes, parameters)
             held = ((points - self._anchors) / self._anchor_sds).reshape(len(points), -1)
             bite = (self._prosthion[2] - points[:, self._labels.index("Id"), 2] - _BITE_HEIGHT_MM) / _BITE_SD_MM
@@ -119,12 +119,12 @@ class _Seat:
         values = self._measured(
             self._placed(self._mean, self._modes, parameters), shown := [*filter(measurement_definitions().get, wish)]
         )
-        vertices = moved_by(self._pose, self._placed(self._model.mean, self._model.modes, parameters)[0])
+        vertices = transformed(self._pose, self._placed(self._model.mean, self._model.modes, parameters)[0])
         points = {label: Landmark.at(at, Origin.ESTIMATED) for label, at in self._model.landmarks_on(vertices).items()}
         own = {name: value for name, value in zip(shown, values[0].tolist(), strict=True) if np.isfinite(value)}
         return PredictedMandible(Landmarks(points), Surface(vertices, self._model.triangles), own, note)
 
-    def _anchored(self, own: Array, follows_remaining: bool) -> tuple[Array, Array]:
+    def _anchored(self, own: Floats, follows_remaining: bool) -> tuple[Floats, Floats]:
         """Where points are held, NaN for those that are free, and how tightly."""
         anchors, sds = np.full_like(own, np.nan), np.full_like(own, _REMAINING_SD_MM)
         if follows_remaining or not self._has_skull:
@@ -136,11 +136,11 @@ class _Seat:
                 anchors[index], sds[index] = self._mean[index], 4 * _JOINT_SDS_MM
         return anchors, sds
 
-    def _placed(self, mean: Array, modes: Array, parameters: Array) -> Array:
+    def _placed(self, mean: Floats, modes: Floats, parameters: Floats) -> Floats:
         shapes = mean + np.tensordot(parameters[:, 6:], modes, 1)
         turns = Rotation.from_rotvec(parameters[:, :3] * _TURN_SDS).as_matrix()
         return shapes @ turns.mT + _SHIFT_SD_MM * parameters[:, None, 3:6]
 
-    def _measured(self, mandibles: Array, names: list[str]) -> Array:
+    def _measured(self, mandibles: Floats, names: list[str]) -> Floats:
         heads = np.concatenate([np.broadcast_to(self._face, (len(mandibles), *self._face.shape)), mandibles], axis=1)
         return measure_many(heads, [*self._face_labels, *self._labels], names, midsagittal=self._midsagittal)

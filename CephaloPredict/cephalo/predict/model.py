@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import chdtri
 
+from cephalo.anatomy.geometry import Array
 from cephalo.anatomy.landmarks import Modality
 from cephalo.predict.gaussian import Gaussian
-from cephalo.predict.regressors import Array, Fit
+from cephalo.predict.regressors import Fit
 
 MISS_RATE = 0.05
 Z_95 = 1.959964

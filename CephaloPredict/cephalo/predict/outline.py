@@ -61,7 +61,7 @@ def predicted_outline(landmarks: Landmarks, predictions: Predictions) -> Predict
         values = measure_many(heads, ("S", *FACE, *MANDIBLE), wanted, Modality.LATERAL)
         return (values - list(wanted.values())) / _TOLERANCE
 
-    positions = moved_by(np.linalg.inv(frame), mandibles(likeliest(misses, len(root))[None])[0])
+    positions = moved_by(np.linalg.inv(frame).astype(float), mandibles(likeliest(misses, len(root))[None])[0])
     points = {
         label: Landmark.at(position, Origin.ESTIMATED) for label, position in zip(MANDIBLE, positions, strict=True)
     }

@@ -8,12 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
+from cephalo.anatomy.geometry import Array
 from cephalo.anatomy.landmarks import Modality
 from cephalo.io.model_file import ModelFile
 from cephalo.predict.columns import AGE, CT_TARGETS, mirrored
 from cephalo.predict.gaussian import Gaussian
 from cephalo.predict.model import FEWEST_PEOPLE, MISS_RATE
-from cephalo.predict.regressors import Array
 from cephalo.predict.results import Basis, Prediction, Predictions
 from cephalo.predict.values import CaseValues
 

@@ -7,7 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+from cephalo.anatomy.geometry import Array
+
 LEAKY_SLOPE = 0.01
 LOWEST_LOG_SIGMA = -7.0
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from cephalo.anatomy.definitions import other_side
-from cephalo.anatomy.geometry import Array, moved_by
 from cephalo.anatomy.landmarks import Landmarks
 from cephalo.anatomy.planes import Plane, head_frame, head_planes
 from cephalo.errors import InputError
+from cephalo.io.volume import Floats, transformed
 from cephalo.shape.alignment import turning
 from cephalo.shape.fitting import Pins
 from cephalo.shape.mandible import MandibleModel
@@ -18,7 +18,7 @@ _FROM_THE_SKULL_MM = {"Co_L": 4.0, "Co_R": 4.0, "Me": 12.0}
 _LEAST_SPREAD_MM = 8.0
 
 
-def jaw_pose(landmarks: Landmarks, midsagittal: Plane | None = None) -> Array | None:
+def jaw_pose(landmarks: Landmarks, midsagittal: Plane | None = None) -> Floats | None:
     """Return the motion that puts the shape model in this skull's joints, or None if the skull has no frame."""
     try:
         return np.linalg.inv(head_frame(landmarks, midsagittal)) @ turning((0, 0, 0), shift=_TO_THE_JOINTS_MM)
@@ -26,7 +26,7 @@ def jaw_pose(landmarks: Landmarks, midsagittal: Plane | None = None) -> Array | 
         return None
 
 
-def mirroring(plane: Plane) -> Array:
+def mirroring(plane: Plane) -> Floats:
     """Return the 4 × 4 reflection in a plane."""
     normal = np.divide(plane.normal, np.linalg.norm(plane.normal))
     matrix = np.eye(4)
@@ -49,9 +49,9 @@ def pins_of(model: MandibleModel, landmarks: Landmarks, midsagittal: Plane | Non
         if label in own:
             pins.append((vertex, own[label], _OWN_POINT_MM))
         elif plane and other_side(label) in own:
-            pins.append((vertex, moved_by(mirroring(plane), own[other_side(label)]), _MIRRORED_POINT_MM))
+            pins.append((vertex, transformed(mirroring(plane), own[other_side(label)]), _MIRRORED_POINT_MM))
         elif pose is not None and label in _FROM_THE_SKULL_MM:
-            pins.append((vertex, moved_by(pose, model.mean[vertex]), _FROM_THE_SKULL_MM[label]))
+            pins.append((vertex, transformed(pose, model.mean[vertex]), _FROM_THE_SKULL_MM[label]))
     points = np.array([point for _, point, _ in pins])
     if len(pins) < 3 or np.linalg.svd(points - points.mean(axis=0), compute_uv=False)[1] < _LEAST_SPREAD_MM:
         raise InputError(

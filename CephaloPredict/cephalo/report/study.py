@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from cephalo.predict.regressors import Array
+from cephalo.anatomy.geometry import Array
 from cephalo.predict.study.agreement import Agreement
 from cephalo.predict.study.budget import PAPER_EPOCHS
 from cephalo.predict.study.cards import review_of
@@ -74,7 +74,7 @@ def _nested(study: Comparison, groups: Groups) -> dict[str, Any]:
         "baseline": baseline_name(nested),
         "seed": nested.seed,
         "inner_folds": FOLDS,
-        "chosen": ", ".join(f"{TITLES[name]} {count}" for name, count in Counter(nested.chosen).most_common()),
+        "chosen": ", ".join(f"{TITLES[name]} in {count}" for name, count in Counter(nested.chosen).most_common()),
         "ranking": _Grid(
             ("Family", "Pooled error", "Difference (95% interval)", "Beats the mean", "Coverage"), ranking
         ),

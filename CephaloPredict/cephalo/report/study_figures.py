@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from cephalo.predict.regressors import Array, Fit
+from cephalo.anatomy.geometry import Array
+from cephalo.predict.regressors import Fit
 from cephalo.predict.study.agreement import Agreement
 from cephalo.predict.study.nested import BASELINE, CrossValidation
 from cephalo.predict.study.search import Trial

@@ -25,9 +25,10 @@ def baseline_name(validation: CrossValidation) -> str:
 def verdict(validation: CrossValidation, family: str) -> str:
     """Say whether a family beats the mean, and by how much."""
     cohort, change = validation.cohort, validation.pooled_change(family)
+    subject = "the automatic choice" if family == AUTO else f"the {TITLES[family]} model"
     finding = "beats" if validation.beats_mean(family) else "is not shown to beat"
     return (
-        f"On {cohort.headcount} {'simulated ' * cohort.simulated}people, {TITLES[family]} {finding} "
+        f"On {cohort.headcount} {'simulated ' * cohort.simulated}people, {subject} {finding} "
         f"{baseline_name(validation)}: its error differs by {change.value:+.1%} "
         f"(95% interval {change.low:+.1%} to {change.high:+.1%})."
     )

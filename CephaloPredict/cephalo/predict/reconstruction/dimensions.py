@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from cephalo.anatomy.geometry import Array, angle_between, dot
+from cephalo.anatomy.geometry import angle_between
 from cephalo.anatomy.landmarks import Landmark, Origin
 from cephalo.anatomy.measurements import measure
 from cephalo.io.meshes import Surface
+from cephalo.io.volume import Floats
 from cephalo.predict.defect_regions import CutRegion, components, edges_of
 from cephalo.predict.population import TARGETS
 from cephalo.predict.reconstruction.filling import matches
@@ -38,14 +39,14 @@ class Cut:
 
     name: str
     place: float
-    point: Array
+    point: Floats
     band: OrientedPoints | None
 
 
 class Arch:
     """The line from condyle to angle to chin and back up. A place on it runs from 0 at Co_R to 4 at Co_L."""
 
-    def __init__(self, fitted: Surface, corners: Mapping[str, Array], gap: Mask, remnant: Remnant) -> None:
+    def __init__(self, fitted: Surface, corners: Mapping[str, Floats], gap: Mask, remnant: Remnant) -> None:
         self._corners = np.array([corners[label] for label in _CORNERS])
         self._places = np.linspace(0, len(_CORNERS) - 1, 321)
         line = np.column_stack([np.interp(self._places, range(len(_CORNERS)), axis) for axis in self._corners.T])
@@ -53,7 +54,7 @@ class Arch:
         found = [self._cut(rim, KDTree(line), fitted, gap, remnant) for rim in _rims(fitted, gap)]
         self.cuts = [Cut(f"cut {number}", *cut) for number, cut in enumerate(sorted(found, key=lambda cut: cut[0]), 1)]
 
-    def lengths_and_angles(self, restored: Mapping[str, Array]) -> list[Figure]:
+    def lengths_and_angles(self, restored: Mapping[str, Floats]) -> list[Figure]:
         """Measure the straight segments from cut to corner to cut, and the bends between them, from the right."""
         nodes = [(cut.place, cut.name, cut.point) for cut in self.cuts]
         nodes += [
@@ -87,7 +88,7 @@ class Arch:
             heights = np.empty(0)
             if cut.band:
                 partners, trust = filled.match(cut.band.points, cut.band.normals, 12.0)
-                heights = np.abs(dot(filled.points[partners] - cut.band.points, cut.band.normals))[trust > 0]
+                heights = np.abs(np.vecdot(filled.points[partners] - cut.band.points, cut.band.normals))[trust > 0]
             for word, summary in (("mean", np.mean), ("largest", np.max)):
                 figures.append(
                     Figure(f"Step at {cut.name}, {word}", float(summary(heights)) if len(heights) else None, "mm")
@@ -95,8 +96,8 @@ class Arch:
         return figures
 
     def _cut(
-        self, rim: Array, line: KDTree, fitted: Surface, gap: Mask, remnant: Remnant
-    ) -> tuple[float, Array, OrientedPoints | None]:
+        self, rim: Floats, line: KDTree, fitted: Surface, gap: Mask, remnant: Remnant
+    ) -> tuple[float, Floats, OrientedPoints | None]:
         distances, along = line.query(rim)
         point = remnant.surface.vertices[remnant.tree.query(rim[distances.argmin()])[1]]
         width = _BAND_MM
@@ -114,7 +115,7 @@ class Arch:
         return float(self._places[along[distances.argmin()]]), point, band
 
 
-def restored_measurements(remnant: Remnant, restored: Mapping[str, Array]) -> list[Figure]:
+def restored_measurements(remnant: Remnant, restored: Mapping[str, Floats]) -> list[Figure]:
     """Give the measurements that the piece brings back."""
     wanted = (*TARGETS, "Co-Go_L", "Co-Go_R")
     whole = remnant.landmarks.with_points({label: Landmark.at(at, Origin.ESTIMATED) for label, at in restored.items()})
@@ -122,7 +123,7 @@ def restored_measurements(remnant: Remnant, restored: Mapping[str, Array]) -> li
     return [Figure(each.id, each.value, each.unit) for each in after if each.value and restored.keys() & each.landmarks]
 
 
-def _rims(fitted: Surface, gap: Mask) -> list[Array]:
+def _rims(fitted: Surface, gap: Mask) -> list[Floats]:
     """The points on each closed line between the gap and the rest."""
     edges = edges_of(fitted)
     edges = edges[gap[edges[:, 0]] != gap[edges[:, 1]]]

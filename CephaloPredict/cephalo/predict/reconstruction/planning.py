@@ -8,14 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from cephalo.anatomy.definitions import other_side
-from cephalo.anatomy.geometry import Array, moved_by
 from cephalo.anatomy.landmarks import Landmarks
 from cephalo.anatomy.planes import Plane
 from cephalo.errors import InputError
 from cephalo.io.files import staged_folder
 from cephalo.io.meshes import Surface, fill_surface, write_stl
 from cephalo.io.spreadsheets import Cell, write_csv
-from cephalo.io.volume import Grid
+from cephalo.io.volume import Floats, Grid, transformed
 from cephalo.predict.defect import Defect
 from cephalo.predict.reconstruction.carving import missing_piece, volume_cm3
 from cephalo.predict.reconstruction.dimensions import Arch, Figure, restored_measurements
@@ -77,6 +76,8 @@ def reconstruct(
         return Reconstruction()
 
     fitted, warnings = bent_to_meet(fit.surface, remnant, gap), []
+    if defect is None:
+        warnings.append("The pieces fill what the segmented mandible lacks, which may be bone outside the scan's view.")
     if (miss_mm := np.median(remnant.tree.query(fit.surface.vertices[~gap])[0])) > _POOR_FIT_MM:
         warnings.append(f"The shape model misses the bone that stays by {miss_mm:.1f} mm; distrust both pieces.")
     points = model.landmarks_on(fitted.vertices)
@@ -84,7 +85,7 @@ def reconstruct(
     arch = Arch(fitted, points, gap, remnant)
 
     def piece(
-        method: str, whole: Surface, solid_on: Callable[[Grid], Mask], restored: Mapping[str, Array]
+        method: str, whole: Surface, solid_on: Callable[[Grid], Mask], restored: Mapping[str, Floats]
     ) -> list[Piece]:
         surface = missing_piece(solid_on, remnant, fitted, gap)
         if not len(surface.triangles):
@@ -102,7 +103,7 @@ def reconstruct(
             warnings.append(f"The defect crosses the midline, so mirroring fills only {mirrored:.0%} of it.")
         motion = mirror_motion(remnant, fit, gap)
         own = points | {label: np.array(point.position) for label, point in remnant.landmarks.located.items()}
-        images = {label: moved_by(motion, own[other_side(label)]) for label in lost if other_side(label) not in lost}
+        images = {label: transformed(motion, own[other_side(label)]) for label in lost if other_side(label) not in lost}
         back = np.linalg.inv(motion)
         pieces += piece(MIRRORING, remnant.surface.moved(motion), lambda grid: remnant.solid(grid.moved(back)), images)
     progress(0.7, "Cutting the piece from the shape model")

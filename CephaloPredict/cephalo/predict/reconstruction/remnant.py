@@ -8,11 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.spatial import KDTree
 
-from cephalo.anatomy.geometry import Array
 from cephalo.anatomy.landmarks import Landmarks
 from cephalo.anatomy.planes import Plane
 from cephalo.io.meshes import Surface, fill_surface
-from cephalo.io.volume import Grid
+from cephalo.io.volume import Floats, Grid
 from cephalo.predict.defect import Defect, without_defect
 from cephalo.predict.defect_regions import CutRegion, MaskRegion, components, edges_of, region_of
 from cephalo.predict.seating import skull_midplane
@@ -52,11 +51,11 @@ class Remnant:
     def tree(self) -> KDTree:
         return KDTree(self.surface.vertices, balanced_tree=False, compact_nodes=False)
 
-    def lies_near(self, points: Array, reach_mm: float) -> Mask:
+    def lies_near(self, points: Floats, reach_mm: float) -> Mask:
         """Tell which points have bone within reach."""
         return np.isfinite(self.tree.query(points, distance_upper_bound=reach_mm)[0])
 
-    def in_defect(self, points: Array) -> Mask:
+    def in_defect(self, points: Floats) -> Mask:
         return self.region.holds(points) if self.region else np.zeros(len(points), bool)
 
     def solid(self, grid: Grid) -> Mask:

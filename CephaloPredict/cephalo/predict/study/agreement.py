@@ -7,11 +7,11 @@ import numpy as np
 from scipy.special import fdtri, stdtrit
 
 from cephalo.anatomy.catalogue import measurement_definitions
+from cephalo.anatomy.geometry import Array
 from cephalo.errors import InputError
 from cephalo.io.tables import Table
 from cephalo.predict.columns import unit_of
 from cephalo.predict.model import Z_95
-from cephalo.predict.regressors import Array
 from cephalo.predict.study.metrics import Interval
 from cephalo.predict.values import case_names
 

@@ -13,7 +13,7 @@ from cephalo.predict.study.nested import CrossValidation, cross_validate
 from cephalo.predict.study.protocol import SEARCHED, Protocol, left_inputs, run_protocol
 from cephalo.predict.training.cohort import Cohort, cohort_of
 from cephalo.predict.training.selection import train_families
-from cephalo.predict.training.settings import CONTENDERS, candidates, require
+from cephalo.predict.training.settings import AUTO, CONTENDERS, candidates, require
 from cephalo.progress import Progress, silent
 
 FEWEST_IN_STUDY = 30
@@ -47,7 +47,8 @@ def compare_families(
     progress: Progress = silent,
 ) -> Comparison:
     """Study a cohort that was read from `table`, which may also hold coordinates to try as inputs."""
-    families = tuple(dict.fromkeys(families or CONTENDERS))
+    named = [family.lower() for family in families or [AUTO]]
+    families = tuple(dict.fromkeys(each for name in named for each in (CONTENDERS if name == AUTO else [name])))
     for family in families:
         candidates(family, len(cohort.x), preset)
     for package in ("optuna", "torch") if set(families) & set(SEARCHED) else ():

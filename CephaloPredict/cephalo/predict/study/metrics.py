@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import stdtrit
 
-from cephalo.predict.regressors import Array
+from cephalo.anatomy.geometry import Array
 
 _GROUPS = {"mm": "Distances", "deg": "Angles"}
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from cephalo.anatomy.geometry import Array
 from cephalo.predict.model import CohortModel
-from cephalo.predict.regressors import Array
 from cephalo.predict.study.metrics import Interval, paired_mean
 from cephalo.predict.training.cohort import Cohort
 from cephalo.predict.training.fitting import assign_folds

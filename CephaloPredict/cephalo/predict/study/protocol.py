@@ -10,9 +10,10 @@ from typing import Any, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from cephalo.anatomy.geometry import Array
 from cephalo.predict.columns import mirrored
 from cephalo.predict.gaussian import Gaussian
-from cephalo.predict.regressors import Array, Fit, Forest
+from cephalo.predict.regressors import Fit, Forest
 from cephalo.predict.study.budget import PAPER_EPOCHS, Budget
 from cephalo.predict.study.search import Searcher, Split, Trial, best_setting
 from cephalo.predict.training.cohort import Cohort

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
+from cephalo.anatomy.geometry import Array
 from cephalo.io.files import staged_file
-from cephalo.predict.regressors import Array, Fit
+from cephalo.predict.regressors import Fit
 from cephalo.predict.training.fitting import Job, fit_all
 from cephalo.predict.training.settings import Layers, Trees
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from cephalo.anatomy.catalogue import measurement_definitions
+from cephalo.anatomy.geometry import Array
 from cephalo.anatomy.landmarks import Modality
 from cephalo.anatomy.patient import Bite
 from cephalo.errors import InputError
@@ -22,7 +23,6 @@ from cephalo.predict.columns import (
     unit_of,
 )
 from cephalo.predict.model import FEWEST_PEOPLE
-from cephalo.predict.regressors import Array
 from cephalo.predict.values import case_names, table_numbers, table_texts
 
 _NO = ("no", "n", "false", "0")
@@ -32,7 +32,11 @@ _STRAY_SPREADS = 10
 
 @dataclass(frozen=True)
 class Cohort:
-    """One row a case; NaN is missing. `review` is how many of the points a person reviewed, and how many there are."""
+    """One row a case; NaN is missing.
+
+    There is no `modality` where landmarks give none of the inputs. `review` is how many of the points a person
+    reviewed, and how many there are.
+    """
 
     inputs: tuple[str, ...]
     targets: tuple[str, ...]
@@ -42,6 +46,7 @@ class Cohort:
     people: NDArray[np.str_]
     sources: NDArray[np.str_]
     anb: Array
+    modality: Modality | None
     review: tuple[int, int] | None = None
     simulated: bool = False
     warnings: tuple[str, ...] = ()
@@ -62,11 +67,6 @@ class Cohort:
     @property
     def units(self) -> tuple[str, ...]:
         return tuple(map(unit_of, self.targets))
-
-    @property
-    def modality(self) -> Modality | None:
-        """None where no input can be measured from landmarks."""
-        return modality_of(self.inputs) and modality_of((*self.inputs, *self.targets))
 
     def rows(self, chosen: NDArray[Any]) -> Self:
         """Return the cohort of these rows alone."""
@@ -117,7 +117,10 @@ def cohort_of(table: Table, inputs: Sequence[str] = (), targets: Sequence[str] =
     sources = np.array(table_texts(table, "source"), dtype=str)
     anb = np.where(open_mouths, np.nan, table.numbers(ANB) if ANB in table.columns else np.nan)
     simulated = simulated or any(text.casefold() not in (*_NO, "") for text in table_texts(table, "simulated"))
-    cohort = Cohort(inputs, targets, x, y, cases, people, sources, anb, _review(table, usable), simulated).rows(usable)
+    # All the table's columns tell CT from radiographs, since a few, such as N-ANS, exist on both.
+    modality = modality_of(inputs) and modality_of(table.columns)
+    about = modality, _review(table, usable), simulated
+    cohort = Cohort(inputs, targets, x, y, cases, people, sources, anb, *about).rows(usable)
     cohort.require_people(FEWEST_PEOPLE, "Training")
     return replace(cohort, warnings=(*warnings, *_strays(cohort)))
 

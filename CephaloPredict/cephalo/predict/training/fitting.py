@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from cephalo.predict.regressors import Array, Fit, Regressor, Scaling
+from cephalo.anatomy.geometry import Array
+from cephalo.predict.regressors import Fit, Regressor, Scaling
 from cephalo.predict.training.linear import fit_lasso, fit_least_squares, fit_process, fit_ridge
 from cephalo.predict.training.settings import Lasso, Layers, LeastSquares, Process, Ridge, Setting, Trees
 from cephalo.progress import Progress, silent

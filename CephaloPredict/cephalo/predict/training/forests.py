@@ -6,7 +6,8 @@ import numpy as np
 from sklearn import config_context
 from sklearn.ensemble import RandomForestRegressor
 
-from cephalo.predict.regressors import Array, Forest
+from cephalo.anatomy.geometry import Array
+from cephalo.predict.regressors import Forest
 from cephalo.predict.training.settings import Trees
 
 

@@ -6,7 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from cephalo.predict.regressors import Array, GaussianProcess, Linear, fourier_features, powers_of
+from cephalo.anatomy.geometry import Array
+from cephalo.predict.regressors import GaussianProcess, Linear, fourier_features, powers_of
 
 _PENALTIES = np.geomspace(1e-4, 1e5, 37)
 _WAVES = 96
@@ -15,7 +16,7 @@ _WAVES = 96
 def fit_least_squares(x: Array, y: Array, powers: int) -> Linear:
     if powers == 0:
         return Linear(np.zeros((x.shape[1], y.shape[1])), np.nanmean(y, axis=0))
-    return _fit(powers_of(x, powers), y, lambda x, y: np.linalg.lstsq(x, y, rcond=1e-10)[0])
+    return _fit(powers_of(x, powers), y, lambda x, y: np.linalg.lstsq(x, y, rcond=1e-10)[0].astype(float))
 
 
 def fit_ridge(x: Array, y: Array) -> Linear:

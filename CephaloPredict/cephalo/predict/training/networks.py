@@ -13,7 +13,8 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from cephalo.predict.regressors import LOWEST_LOG_SIGMA, Array, Network
+from cephalo.anatomy.geometry import Array
+from cephalo.predict.regressors import LOWEST_LOG_SIGMA, Network
 from cephalo.predict.training.settings import Layers
 
 ADAM_BETAS = (0.9, 0.999)

@@ -7,12 +7,12 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from cephalo.anatomy.definitions import side_of
+from cephalo.anatomy.geometry import Array
 from cephalo.anatomy.landmarks import Landmark
 from cephalo.anatomy.planes import Plane
 from cephalo.io.landmarks import read_landmarks
 from cephalo.predict.gaussian import Gaussian
 from cephalo.predict.population import TARGETS, Population
-from cephalo.predict.regressors import Array
 from cephalo.predict.values import CaseValues, values_of
 from cephalo.shape.cohort import RealMandible
 

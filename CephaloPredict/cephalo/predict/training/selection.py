@@ -6,10 +6,11 @@ from itertools import islice
 
 import numpy as np
 
+from cephalo.anatomy.geometry import Array
 from cephalo.predict.gaussian import Gaussian
 from cephalo.predict.harmony import CLASS_ONE_ANB
 from cephalo.predict.model import CohortModel
-from cephalo.predict.regressors import Array, Fit
+from cephalo.predict.regressors import Fit
 from cephalo.predict.training.cohort import Cohort
 from cephalo.predict.training.fitting import Job, assign_folds, fit_all
 from cephalo.predict.training.settings import AUTO, CONTENDERS, candidates, is_installed

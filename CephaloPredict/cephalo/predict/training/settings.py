@@ -126,4 +126,4 @@ def is_installed(family: str) -> bool:
 def require(package: str, purpose: str) -> None:
     """Refuse, and say what to install, where a training package is absent."""
     if find_spec(package) is None:
-        raise InputError(f'{purpose} needs {package}; install it with: pip install "cephalopredict[train]".')
+        raise InputError(f'{purpose} needs {package}; in the project\'s folder, run: pip install ".[train]".')

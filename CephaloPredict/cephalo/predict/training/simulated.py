@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from cephalo.anatomy.geometry import Array
 from cephalo.io.tables import Table
 from cephalo.predict.columns import CT_INPUTS, CT_TARGETS
-from cephalo.predict.regressors import Array
 
 _INPUT_MEANS = np.array([52, 98, 66, 70, 82, 38, 38, 120, 120, 118, 118, 112, 112])
 _TARGET_MEANS = np.array([31, 68, 48, 51, 23, 87, 19, 120, 76])
