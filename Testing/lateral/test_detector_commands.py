@@ -1,6 +1,7 @@
 import csv
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -173,3 +174,8 @@ def test_a_ct_detector_learns_a_users_point_and_is_scored_on_it(tmp_path, monkey
     assert run("evaluate", folder, "--detector", model, "--out", tmp_path) == 0
     summary = summary_of(tmp_path)
     assert (summary["points"], float(summary["within_3mm_%"])) == ("2", 100)
+
+
+def test_a_detector_stored_in_format_1_still_works(demo, demo_tracing):
+    landmarks = trace_radiograph(demo, detector=Path(__file__).with_name("trees-format-1.cephalo"))
+    assert miss_mm(landmarks, demo_tracing, OWN_LABELS).max() < 3

@@ -33,13 +33,15 @@ def run(arguments: Namespace) -> None:
     chosen = analysis(arguments.analysis) if arguments.analysis else None
     options = {"detector": arguments.detector, "landmark_set": arguments.landmark_set, "progress": console_progress()}
     if arguments.public_set:
-        evaluation, warnings = evaluate_public_set(PUBLIC_SETS[arguments.public_set], arguments.folder, **options), []
+        evaluation = evaluate_public_set(PUBLIC_SETS[arguments.public_set], arguments.folder, **options)
     else:
         cases, warnings = labelled_cases(
             arguments.folder, corrections=arguments.corrections, spacing_mm=arguments.spacing
         )
+        for warning in warnings:
+            warn(warning)
         evaluation = evaluate_cases(cases, **options)
-    for warning in (*warnings, *evaluation.warnings):
+    for warning in evaluation.warnings:
         warn(warning)
     first, pairs = next(iter(evaluation.truths.items()))
     usual = "isbi" if pairs[0].truth.modality is Modality.LATERAL else default_analysis(Modality.CT)

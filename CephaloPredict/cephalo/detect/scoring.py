@@ -112,7 +112,8 @@ def measurement_scores(pairs: Sequence[Pair], analysis: Analysis) -> list[Measur
         for true in assess(pair.truth, analysis):
             own = suggested.get(true.measurement.id)
             if true.measurement.value is not None:
-                row = true.measurement.value, own.measurement.value if own else None, true.class_, own and own.class_
+                value, class_ = (own.measurement.value, own.class_) if own else (None, None)
+                row = true.measurement.value, value, true.class_, class_
                 rows.setdefault((true.measurement.id, true.measurement.unit), []).append(row)
     scores = []
     for (label, unit), table in rows.items():

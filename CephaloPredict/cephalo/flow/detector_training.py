@@ -20,7 +20,7 @@ from cephalo.io.scans import Scan
 from cephalo.progress import Progress, silent
 
 DEFAULT_MINUTES = 30.0
-_HEAD_SHARE = 4 / 7
+_HEAD_SHARE = 0.54
 
 
 @dataclass(frozen=True)
@@ -65,8 +65,8 @@ def train_detector(
     if kind == "network":
         card["terms"] = f"Those of the user's data, and of the shipped network that it started from. {TERMS}"
     start = shipped_model("network")
-    card = _train(training, out, kind, minutes, start, card, lambda share, step: progress(0.05 + 0.95 * share, step))
-    return TrainedDetector(card, tuple(warnings))
+    final = _train(training, out, kind, minutes, start, card, lambda share, step: progress(0.05 + 0.95 * share, step))
+    return TrainedDetector(final, tuple(warnings))
 
 
 def train_on_public_sets(

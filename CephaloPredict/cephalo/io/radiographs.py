@@ -135,4 +135,4 @@ def _is_placeholder(calibration: Calibration, shape: tuple[int, ...]) -> bool:
     """Converters write 1 mm, or a screen's dots per inch, where they know no pixel size."""
     sides_mm = np.multiply(calibration.spacing_mm, shape[::-1])
     fits_a_head = _FIELD_RANGE_MM[0] <= sides_mm.min() and sides_mm.max() <= _FIELD_RANGE_MM[1]
-    return not fits_a_head or np.isclose(calibration.spacing_mm[0], [1, 25.4 / 72, 25.4 / 96], atol=5e-4).any()
+    return not fits_a_head or any(abs(calibration.spacing_mm[0] - size) < 5e-4 for size in (1, 25.4 / 72, 25.4 / 96))

@@ -41,7 +41,7 @@ class Atlas:
         shape = training.shape
         misses = np.nan_to_num([source.points - shape for source in sources])
         flat = np.hstack([misses.real, misses.imag])
-        centre = complex(np.mean([source.frame.to_head(source.head.size / 2) for source in sources]))
+        centre = sum(source.frame.to_head(source.head.size / 2) for source in sources) / len(sources)
         average = average_image(sources, training.ids, _AVERAGE_CENTRE + AVERAGE.raster())
         conventions = np.array([source.case.convention for source in sources])
         each = np.array([source.head.layout() for source in sources])

@@ -1,12 +1,13 @@
 """The head's frame on a radiograph. Points in the plane are complex numbers here: x + iy, with y down."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Points = NDArray[np.complex128]
+Place = TypeVar("Place", complex, Points)
 NOWHERE = complex(np.nan, np.nan)
 
 
@@ -35,11 +36,11 @@ class Frame:
         """The working scale. It follows the head's size, so it is no calibration."""
         return abs(self.turn)
 
-    def to_image(self, points: Points) -> Points:
+    def to_image(self, points: Place) -> Place:
         """Map points of the head's frame to pixels."""
         return self.turn * points + self.shift
 
-    def to_head(self, points: Points) -> Points:
+    def to_head(self, points: Place) -> Place:
         """Map pixels to the head's frame."""
         return (points - self.shift) / self.turn
 

@@ -81,8 +81,8 @@ def _common_labels(tracings: Sequence[OwnTracing]) -> tuple[tuple[str, ...], lis
 
 
 def _untestable(cases: Sequence[TracedImage], labels: Sequence[str]) -> list[str]:
-    tested = np.isfinite([case.points[: len(labels)] for case in cases if case.held_out]).any(axis=0)
-    untested = [label for label, is_tested in zip(labels, tested, strict=True) if not is_tested]
+    held_out = np.array([case.points for case in cases if case.held_out])
+    untested = [label for at, label in enumerate(labels) if np.isnan(held_out[:, at]).all()]
     return [f"No held-out tracing has {', '.join(untested)}, so their errors are guessed."] if untested else []
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +38,7 @@ class Face:
         return cls(grey, (across + 1j * down) * on_image, on_image)
 
     @staticmethod
-    def at(values: NDArray[np.generic], points: Points) -> NDArray[np.generic]:
+    def at(values: NDArray[Any], points: Points | complex) -> NDArray[Any]:
         """Return the nearest of one of its arrays' values."""
         place = (points - FACE_CENTRE) / FACE.mm_per_pixel + complex(FACE.columns - 1, FACE.rows - 1) / 2
         rows, columns = np.rint(place.imag).astype(int), np.rint(place.real).astype(int)

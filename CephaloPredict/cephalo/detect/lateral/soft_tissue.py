@@ -83,10 +83,10 @@ def _on_chin(curve: Points, known: Mapping[str, complex]) -> Iterator[tuple[str,
 def _between_lips(face: Face, known: Mapping[str, complex]) -> Iterator[tuple[str, complex]]:
     """Go from lip to lip, a little behind their fronts: the gap lies between the steepest fall and rise of grey."""
     upper, lower = known["UL"], known["LL"]
-    line = np.linspace(upper, lower, 81)[8:-8] - 4.5
+    line: Points = upper + np.linspace(0.1, 0.9, 65) * np.complex128(lower - upper) - 4.5
     downwards = (lower - upper) / abs(lower - upper)
     rise = (face.at(face.slopes, line[:, None] + np.linspace(-1, 1, 5)).mean(axis=1) * np.conj(downwards)).real
-    top, bottom = np.unravel_index(np.triu(rise - rise[:, None]).argmax(), (len(line), len(line)))
+    top, bottom = divmod(int(np.triu(rise - rise[:, None]).argmax()), len(line))
     yield "Stoms", line[top]
     yield "Stomi", line[bottom]
 

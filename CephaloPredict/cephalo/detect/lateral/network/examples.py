@@ -67,7 +67,7 @@ def _targets(source: Source, offsets: Points) -> tuple[Points, NDArray[np.float6
 
 def _cover_part(image: NDArray[np.float32], random: Generator) -> None:
     """Blank a strip at one side, as a collimator does, or a box, as a label or a shield does."""
-    turned = np.rot90(image, random.integers(4))
+    turned = np.rot90(image, int(random.integers(4)))
     if random.random() < 0.5:
         turned[: random.integers(8, 45)] = random.choice([0.0, 0.0, 1.0])
     else:

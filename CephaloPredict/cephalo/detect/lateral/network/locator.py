@@ -16,7 +16,7 @@ from cephalo.detect.lateral.plates import Plate
 KIND = "lateral-network"
 _SURVEY_MM_PER_PIXEL = 0.7
 _REACH_CELLS = 3.5
-_HEAD_SHARE = 0.4
+_HEAD_SHARE = 0.3
 
 
 class NetworkLocator:

@@ -38,7 +38,7 @@ def sample(scale: Scale, sources: Sequence[Source], centre: complex, copies: int
         plate = source.detail.shrunk(0.8 * mm * source.frame.pixels_per_mm)
         for _ in range(copies):
             turn = np.exp(scatter(random, 0.11 if whole else 0.05))
-            windows, targets = [], []
+            windows, targets = [], list[complex]()
             for points in [source.points] if whole else np.nan_to_num(source.points)[:, None]:
                 middle = centre + scatter(random, 10) if whole else points[0] + scatter(random, 3 * mm)
                 window, found = warped(plate, source.frame, scale.view, middle, turn, np.nan_to_num(points), random)
@@ -49,7 +49,8 @@ def sample(scale: Scale, sources: Sequence[Source], centre: complex, copies: int
             described.append(scale.described(stack, chosen[-1]))
             known = np.where(np.isfinite(source.points), targets, np.nan)
             displacements.append(known[:, None] - scale.patches.ravel()[chosen[-1]])
-    return Samples(*map(np.array, (described, chosen, displacements)), np.repeat(np.arange(len(sources)), copies))
+    images = np.repeat(np.arange(len(sources)), copies)
+    return Samples(np.array(described), np.array(chosen), np.array(displacements), images)
 
 
 def grow(
