@@ -53,7 +53,7 @@ def build_lateral(data: Path, validation: CrossValidation | None = None) -> None
         family = name.partition("-")[2] or AUTO
         card = {"title": title, **_TRACINGS, **card_of(models[family], validation, family)}
         card["people"] += ": orthodontic patients, many of them children"
-        card["review"] = "Every point was placed by two doctors."
+        card["review"] = "Doctors placed every point."
         card["note"] = (
             "They are orthodontic patients, many of them children, so it describes a clinic and not an ideal."
         )
