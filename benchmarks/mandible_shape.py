@@ -60,22 +60,22 @@ def raters(people: list[RealMandible], cache: Path) -> None:
 
 
 def pddca(folder: Path, cache: Path) -> None:
-    distances: dict[str, list[float]] = {}
+    offsets: dict[str, list[Floats]] = {}
     for file in sorted(folder.glob("*.fcsv")):
         theirs, ours = (
             pddca_points(file),
             real_mandible(file.with_suffix(".nrrd"), load_mandible_model(), cache).landmarks,
         )
         for name, label in (("mand_l", "Co_L"), ("mand_r", "Co_R"), ("chin", "Pg"), ("chin", "Gn"), ("chin", "Me")):
-            distances.setdefault(f"{name} to {label}", []).append(
-                float(np.linalg.norm(theirs[name] - ours.positions([label])[0]))
-            )
-    for name, each in distances.items():
-        print(f"PDDCA's {name}, {len(each)} masks: mean {np.mean(each):.1f} mm, median {np.median(each):.1f} mm")
+            offsets.setdefault(f"{name} from {label}", []).append(theirs[name] - ours.positions([label])[0])
+    for name, each in offsets.items():
+        usual = np.mean(each, axis=0)
+        whole, rest = (np.linalg.norm(each - shift, axis=1).mean() for shift in (0 * usual, usual))
+        print(f"PDDCA's {name}: {whole:.1f} mm; mean offset in LPS {usual.round(1)}; {rest:.1f} mm without it")
 
 
 def pddca_points(file: Path) -> dict[str, Floats]:
-    rows = np.loadtxt(file, str, delimiter=",", usecols=(1, 2, 3, 11))
+    rows = np.genfromtxt(file, str, delimiter=",", usecols=(1, 2, 3, 11))
     return {row[3]: row[:3].astype(float) * (-1, -1, 1) for row in rows}
 
 

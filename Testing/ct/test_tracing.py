@@ -141,8 +141,12 @@ def test_streaks_from_metal_are_removed(head, traced):
         (lambda: np.zeros((40, 40, 40)), "empty"),
         (lambda: np.random.default_rng(0).normal(0, 500, (60, 60, 60)), "no head"),
         (lambda: change.trunk((80, 90, 130), np.full(3, 3.0)), "No skull"),
+        (
+            lambda: 1 * (np.abs(np.linalg.norm((np.indices((70,) * 3).T - 35) / (1, 1.2, 1), axis=-1) - 24) < 1.2),
+            "No skull",
+        ),
     ],
-    ids=["empty", "noise", "chest"],
+    ids=["empty", "noise", "chest", "round shell"],
 )
 def test_what_is_no_head_is_refused(voxels, cause):
     with pytest.raises(InputError, match=cause):

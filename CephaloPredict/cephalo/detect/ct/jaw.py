@@ -81,7 +81,9 @@ def fit_jaw(
         if on_bone.sum() > _CONVINCING_FIT * usable.sum():
             break
     _, fit, on_bone = max(jaws, key=lambda jaw: jaw[0])
-    return Jaw(fit, _present(fit, on_bone, field))
+    jaw = Jaw(fit, _present(fit, on_bone, field))
+    # What is left of a mandible nearly always carries a landmark; a stretch of the upper jaw that fits does not.
+    return jaw if any(map(jaw.has_bone_at, labels)) else Jaw(fit, np.zeros_like(on_bone))
 
 
 def _on_bone(fit: MandibleFit, bone: OrientedPoints) -> NDArray[np.bool_]:

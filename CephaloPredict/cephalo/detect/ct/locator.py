@@ -22,8 +22,11 @@ VOTE_STEP_MM = 1.25
 HEAD_BOX = np.array([[-95.0, -125, -145], [95, 125, 150]])
 """What a head may fill in the head's frame: x left, y back, z up, from between the porions, at a standard size."""
 LEAST_BONE = 0.06
-CONVINCING = 0.25
-"""The share of agreeing votes from which a pose counts as a head's."""
+CONVINCING = 0.16
+"""The share of agreeing votes from which a pose counts as a head's. Heads reach 0.3 or more, other bone 0.1."""
+_FACE_BOX = np.array([[-80.0, -115, -115], [80, 15, 40]])
+"""Agreement is counted here alone, because any round shell would agree with the vault."""
+NO_SKULL = "No skull was found in the scan; it must show the face from the orbits to the upper jaw."
 _AGREEING_MM = 14.0
 _SIZES = (0.55, 1.6)
 _FEWEST_PATCHES = 150
@@ -55,7 +58,7 @@ def find_head(scan: Volume, greys: Greys, forest: Forest) -> Floats:
     """Return the similarity from the patient to the head's frame, or refuse the scan."""
     pose = locate_head(coarse_bone(scan, greys), forest)
     if pose.agreement < CONVINCING:
-        raise InputError("No skull was found in the scan; it must show the face from the orbits to the upper jaw.")
+        raise InputError(NO_SKULL)
     return pose.to_head
 
 
@@ -68,10 +71,10 @@ def locate_head(bone: Volume, forest: Forest, *, any_way_up: bool = True) -> Hea
         corners = transformed(start, bone.grid.positions(box_corners((0, 0, 0), np.subtract(bone.voxels.shape, 1))))
         pose = _voted(bone, start, Grid.spanning(corners.min(axis=0), corners.max(axis=0), VOXEL_MM), forest)
         for _ in range(3):
-            if pose.agreement > CONVINCING / 3:
+            if pose.agreement > CONVINCING / 2:
                 pose = _voted(bone, pose.to_head, Grid.spanning(*HEAD_BOX, VOXEL_MM), forest)
         best = max(best, pose, key=lambda each: each.agreement)
-        if best.agreement > 1.3 * CONVINCING:
+        if best.agreement > 1.6 * CONVINCING:
             break
     return best
 
@@ -93,9 +96,9 @@ def _voted(bone: Volume, start: Floats, grid: Grid, forest: Forest) -> HeadPose:
             weights.sum(axis=0),
             scaled=True,
         )
-    in_head = ((transformed(matrix, places) > HEAD_BOX[0]) & (transformed(matrix, places) < HEAD_BOX[1])).all(axis=1)
-    plausible = _SIZES[0] < scale_of(matrix @ start) < _SIZES[1] and in_head.sum() >= _FEWEST_PATCHES
-    return HeadPose(matrix @ start, float((misses[:, in_head] < _AGREEING_MM).mean()) if plausible else 0.0)
+    in_face = (np.abs(transformed(matrix, places) - _FACE_BOX.mean(axis=0)) < np.ptp(_FACE_BOX, axis=0) / 2).all(axis=1)
+    plausible = _SIZES[0] < scale_of(matrix @ start) < _SIZES[1] and in_face.sum() >= _FEWEST_PATCHES
+    return HeadPose(matrix @ start, float((misses[:, in_face] < _AGREEING_MM).mean()) if plausible else 0.0)
 
 
 def _consensus(places: Floats, votes: Floats, random: np.random.Generator) -> Floats:

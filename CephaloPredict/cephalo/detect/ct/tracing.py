@@ -11,7 +11,7 @@ from cephalo.anatomy.patient import Bite
 from cephalo.anatomy.planes import head_frame
 from cephalo.detect.ct.detector import CtDetector, Voter, load_ct_detector
 from cephalo.detect.ct.head import Head
-from cephalo.detect.ct.locator import CONVINCING, coarse_bone, find_head, locate_head
+from cephalo.detect.ct.locator import CONVINCING, NO_SKULL, coarse_bone, find_head, locate_head
 from cephalo.detect.ct.placing import OUT_OF_VIEW_MM, SCATTERED_MM, Sighting, expected_error
 from cephalo.detect.ct.upright import UprightHead
 from cephalo.errors import InputError
@@ -23,6 +23,8 @@ from cephalo.segment.greys import Greys
 from cephalo.segment.painting import painted
 
 _THICKEST_SLICE_MM = 3.05
+_UNITED_MM, _FEWEST_UNITED = 6.0, 8
+"""A pose is believed only if the votes for so many landmarks then spread less than that."""
 _DEFAULTS = BoneOptions()
 
 
@@ -68,6 +70,9 @@ def trace_with(
     head = Head.of(scan, greys, find_head(scan, greys, detector.locator))
     progress(0.15, "Voting for the landmarks")
     sightings = _sightings(detector.voter, head)
+    seen = [each for each in sightings.values() if head.density.grid.depth_mm(each.point) > 0]
+    if sum(each.spread_mm < _UNITED_MM for each in seen) < _FEWEST_UNITED:
+        raise InputError(NO_SKULL)
     frame = head_frame(Landmarks({label: Landmark.at(each.point) for label, each in sightings.items()}))
     progress(0.4, "Separating the mandible")
     upright = UprightHead.of(head, greys, frame, _moved(sightings, frame), options, bone)
