@@ -193,6 +193,7 @@ set(SHARED_SCRIPTS
   cephalo/predict/columns.py
   cephalo/predict/defect.py
   cephalo/predict/defect_files.py
+  cephalo/predict/defect_regions.py
   cephalo/predict/gaussian.py
   cephalo/predict/harmony.py
   cephalo/predict/mandible.py
@@ -200,7 +201,12 @@ set(SHARED_SCRIPTS
   cephalo/predict/outline.py
   cephalo/predict/population.py
   cephalo/predict/predictors.py
-  cephalo/predict/regions.py
+  cephalo/predict/reconstruction/__init__.py
+  cephalo/predict/reconstruction/carving.py
+  cephalo/predict/reconstruction/dimensions.py
+  cephalo/predict/reconstruction/filling.py
+  cephalo/predict/reconstruction/planning.py
+  cephalo/predict/reconstruction/remnant.py
   cephalo/predict/regressors.py
   cephalo/predict/results.py
   cephalo/predict/seating.py
@@ -231,6 +237,7 @@ set(SHARED_SCRIPTS
   cephalo/predict/values.py
   cephalo/progress.py
   cephalo/report/__init__.py
+  cephalo/report/agreement.py
   cephalo/report/bone_view.py
   cephalo/report/detector_tables.py
   cephalo/report/layout.py
@@ -238,6 +245,8 @@ set(SHARED_SCRIPTS
   cephalo/report/patient.py
   cephalo/report/result.py
   cephalo/report/result_file.py
+  cephalo/report/study.py
+  cephalo/report/study_figures.py
   cephalo/report/study_tables.py
   cephalo/report/tables.py
   cephalo/report/views.py
@@ -283,7 +292,8 @@ set(SHARED_RESOURCES
   cephalo/anatomy/data/measurements/skeletal.toml
   cephalo/anatomy/data/planes.toml
   cephalo/anatomy/data/sets.toml
-  cephalo/models/ct33.cephalo
+  cephalo/models/average-skull.cephalo
+  cephalo/models/ct-detector.cephalo
   cephalo/models/lateral-completion.cephalo
   cephalo/models/lateral-network.cephalo
   cephalo/models/lateral-trees.cephalo
@@ -296,9 +306,12 @@ set(SHARED_RESOURCES
   cephalo/models/predict-outline.cephalo
   cephalo/models/predict-population.cephalo
   cephalo/py.typed
+  cephalo/report/templates/agreement-section.html
+  cephalo/report/templates/agreement.html
   cephalo/report/templates/changes.html
   cephalo/report/templates/page.css
   cephalo/report/templates/page.html
   cephalo/report/templates/parts.html
   cephalo/report/templates/patient.html
+  cephalo/report/templates/study.html
   )

@@ -82,7 +82,7 @@ def export(
         finish(tracing, case, folder, settings, **options)
     except CorrectionsExistError as conflict:
         return str(conflict)
-    for earlier in folder.glob("predicted-mandible-alternative-[0-9].stl"):
+    for earlier in folder.glob("predicted-mandible-alternative-*.stl"):
         earlier.unlink()
     if alternatives and (folder / "predicted-mandible.stl").exists():
         from cephalo.predict.mandible import predicted_mandibles

@@ -8,7 +8,6 @@ from PIL import Image
 
 from Testing.host import user, views
 from Testing.host.pythonqt import unwrap
-from Testing.panel.looking import pick
 
 WIDTH, HEIGHT = 820, 1000
 
@@ -18,12 +17,13 @@ widget.logic.suggestLandmarks(widget.logic.loadDemo())
 user.idle()
 for key in "NAAA":
     user.press(key)
-pick(panel.analysis.grid, "Me-Go-Co")
+user.click(panel.analysis.planes)
 panel.desk.face(panel.desk.case)
 
 window = unwrap(slicer.util.mainWindow())
 window.resize(500, HEIGHT)
 user.idle()
+unwrap(panel.analysis.grid.widget).verticalScrollBar().setValue(6)
 path = Path(sys.argv[1])
 path.parent.mkdir(exist_ok=True)
 window.grab().save(str(path))

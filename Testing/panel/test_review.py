@@ -119,6 +119,15 @@ def test_user_places_a_point_anew_or_thinks_better_of_it(review, film, red_view)
     assert where(film, "S") == pytest.approx(start)
 
 
+def test_user_closes_the_scene_while_a_point_waits_for_its_click(review, film):
+    pick(review.grid, "S")
+    user.press("M")
+    slicer.mrmlScene.Clear()
+    slicer.util.selectModule("Data")
+    user.idle()
+    assert slicer.util.getNodesByClass("vtkMRMLMarkupsNode") == []
+
+
 def test_user_places_every_point_by_hand_with_no_detector(panel, review, film, demo_film, red_view):
     blank = images.add_image(demo_film, "by hand")
     user.idle()

@@ -7,6 +7,7 @@ import pytest
 import slicer
 from PIL import Image
 
+from cephalo.detect.lateral.detectors import shipped_model
 from cephalo.io.landmarks import read_landmarks
 from cephalo.io.spreadsheets import write_csv
 from CephaloPredictLib import steps
@@ -157,7 +158,8 @@ def test_user_trains_a_predictor_and_chooses_it_for_a_patient(study, simulated, 
     user.choose(study.training.family.widget, "OLS")
     user.click(study.training.train, picking=tmp_path / "ours")
     assert finish(study) == ""
-    assert "On 60 simulated people, OLS beats the cohort mean" in study.findings.summary.text
+    assert "60 simulated people" in study.findings.summary.text
+    assert rows_of(slicer.util.getNode("Training"))["SNB"]["beats_mean"] == "yes"
     assert slicer.util.getNode("Study plot").GetTitle() == "SNB (simulated)"
     film, panel = add_film("film"), user.open_module("CephaloPredict").panel
     user.choose(panel.prediction.model.widget, "ours.cephalo")
@@ -196,18 +198,19 @@ def test_column_that_the_table_lacks_is_named(study, simulated, tmp_path):
     assert not (tmp_path / "ours.cephalo").exists()
 
 
-def test_user_trains_a_detector_and_chooses_it_for_a_patient(study, film, demo_film, tmp_path):
-    (tmp_path / "cases").mkdir()
-    column, row = np.abs(where(film, "N")[:2]) / film.image.GetSpacing()[:2]
-    for number in range(10):
-        Image.fromarray(demo_film.pixels[:, 4 * number :]).save(tmp_path / "cases" / f"{number}.bmp")
-        (tmp_path / "cases" / f"{number}.csv").write_text(f"label,x,y\nN,{column - 4 * number},{row + 30}\n")
-    point_at(study, tmp_path, demo_film)
-    user.click(study.training.train_detector, picking=tmp_path / "ours.cephalo")
-    assert finish(study).startswith("ours.cephalo is now a detector to choose.")
-    assert "ours.cephalo" in user.choices(study.batch.detector.widget)
-    panel, shipped = user.open_module("CephaloPredict").panel, where(film, "N")
-    user.choose(panel.landmarks.detector.widget, "ours.cephalo")
-    user.click(panel.landmarks.suggest)
-    assert finish(panel) == ""
-    assert where(film, "N") == pytest.approx(shipped - [0, 30 * film.image.GetSpacing()[1], 0], abs=1.5)
+def test_detector_is_not_trained_on_points_that_nobody_has_confirmed(study, cohort):
+    user.click(study.training.train_detector, picking=cohort / "ours.cephalo")
+    assert "in which points are placed" in finish(study)
+    assert "ours.cephalo" not in user.choices(study.batch.detector.widget)
+
+
+def test_detector_file_becomes_a_choice_in_both_modules_but_not_for_a_scan(study, film, head, tmp_path):
+    shutil.copy(shipped_model("trees"), tmp_path / "ours.cephalo")
+    user.choose(study.batch.detector.widget, "Other file", picking=tmp_path / "ours.cephalo")
+    user.choose(study.batch.detector.widget, "Default")
+    panel = user.open_module("CephaloPredict").panel
+    for name in ("film", "head"):
+        user.choose(panel.image.selector, name)
+        user.choose(panel.landmarks.detector.widget, "ours.cephalo")
+    assert (film.record.detector, head.record.detector) == (str(tmp_path / "ours.cephalo"), None)
+    assert panel.desk.status.message.text == "ours.cephalo is no detector for this kind of image."

@@ -192,7 +192,7 @@ class Review:
         if self._placing:
             case, self._placing = self._placing[0], None
             views.stop_placing()
-            if case in self._rounds and (latest := self._rounds[case].history.latest):
+            if case.in_scene and case in self._rounds and (latest := self._rounds[case].history.latest):
                 steps.review.restore(case, latest)
 
 

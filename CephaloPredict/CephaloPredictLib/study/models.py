@@ -56,7 +56,10 @@ class TrainingSection:
         )
         form.addRow(controls.row(self.family.widget, self.train))
         form.addRow(controls.row(self.budget.widget, self.compare))
-        form.addRow(controls.row(self.detector_kind.widget, self.train_detector))
+        self.minutes = controls.number(600, 1, _(" min"))
+        self.minutes.minimum, self.minutes.value = 0.1, 30
+        self.minutes.toolTip = _("How long a network trains. Trees take as long as they need")
+        form.addRow(controls.row(self.detector_kind.widget, self.minutes, self.train_detector))
 
     def _task(self, function: Task, table: Path, out: Path, **options: Any) -> Task:
         inputs, targets = (
@@ -117,8 +120,8 @@ class TrainingSection:
                     " ".join((_("{name} is now a detector to choose.").format(name=out.name), *trained.warnings))
                 )
 
-            task = partial(tasks.train_detector, cohort.folder, cohort.out, cohort.settings.spacing_mm, out, kind=kind)
-            self._status.run(Work(task), done)
+            task = partial(tasks.train_detector, cohort.folder, cohort.out, cohort.settings.spacing_mm, out)
+            self._status.run(Work(partial(task, kind=kind, minutes=self.minutes.value)), done)
 
 
 class AgreementSection:
