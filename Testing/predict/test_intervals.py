@@ -82,6 +82,11 @@ def test_learning_the_source_gains_nothing():
     assert not cross_validate(named, ["ridge"], folds=5, repeats=1).beats_mean("ridge")
 
 
+def test_an_error_never_falls_by_more_than_all_of_it():
+    exact = replace(COHORT, y=COHORT.x[:, :9])
+    assert cross_validate(exact, ["ols"], folds=3, repeats=1).pooled_change("ols")[:2] == pytest.approx((-1, -1))
+
+
 def test_errors_equal_values_worked_out_by_hand():
     errors = errors_of(np.array([[12.0], [17.0], [44.0], [0.0]]), np.array([[10.0], [20.0], [40.0], [np.nan]]))
     assert (errors.mae, errors.rmse, errors.mape) == pytest.approx((3, (29 / 3) ** 0.5, 0.15))

@@ -132,7 +132,8 @@ def test_a_users_model_on_coordinates_predicts_the_same_in_any_pose(head, own_mo
     assert [row.value for row in predictions.rows] == pytest.approx([row.measured for row in predictions.rows], abs=1)
     assert numbers(predict_mandible(larger.transformed(MOTION), own_model)) == pytest.approx(numbers(predictions))
     expected, *others = predicted_mandibles(without(larger, JAW), own_model, alternatives=2)
-    assert np.linalg.norm(expected.landmarks.positions(JAW) - larger.positions(JAW), axis=1).mean() < 6
+    assert expected.values == pytest.approx({row.id: row.value for row in predictions.rows}, abs=1)
+    assert expected.landmarks.positions(["Co_L", "Co_R"])[:, 1:] == pytest.approx(np.zeros((2, 2)), abs=6)
     assert all(0 < abs(each.values["Go-Me_R"] - expected.values["Go-Me_R"]) < 3 for each in others)
 
 

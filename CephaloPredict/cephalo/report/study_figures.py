@@ -44,7 +44,9 @@ def changes_plot(validation: CrossValidation) -> str:
     figure, (axes,) = _panels(1, 1, 0.7 + 0.22 * len(families))
     for row, family in enumerate(families):
         value, low, high = validation.pooled_change(family)
-        axes.errorbar(value, row, xerr=[[value - low], [high - value]], fmt="o", color=_COLOURS[family], capsize=3)
+        axes.errorbar(
+            value, row, xerr=[[max(value - low, 0)], [high - value]], fmt="o", color=_COLOURS[family], capsize=3
+        )
     axes.axvline(0, color=_COLOURS[BASELINE])
     axes.set_yticks(range(len(families)), [TITLES[family] for family in families])
     axes.set_ylim(len(families) - 0.5, -0.5)

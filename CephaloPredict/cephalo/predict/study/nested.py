@@ -53,9 +53,10 @@ class CrossValidation:
         """Return the MAE as a share of the baseline's, averaged over the targets and the people."""
         return paired_mean(self.relative_sizes(family), self.cohort.people).value
 
-    def pooled_change(self, family: str, other: str = BASELINE) -> Interval:
-        """Return the paired difference in pooled error. Below zero, `family` is the better."""
-        return paired_mean(self.relative_sizes(family) - self.relative_sizes(other), self.cohort.people)
+    def pooled_change(self, family: str) -> Interval:
+        """Return the paired difference from the baseline's pooled error, which cannot fall by more than all of it."""
+        change = paired_mean(self.relative_sizes(family) - self.relative_sizes(BASELINE), self.cohort.people)
+        return change._replace(low=max(change.low, -1.0))
 
     def change(self, family: str, targets: Targets) -> Interval:
         """Return the paired difference from the baseline's MAE, for targets of one unit."""

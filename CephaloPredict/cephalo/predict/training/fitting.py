@@ -27,6 +27,10 @@ def fit_all(jobs: Sequence[Job], progress: Progress = silent) -> list[Fit]:
     """Scale each job's rows by those rows alone, and fit it."""
     fits: dict[int, Fit] = {}
     waiting = []
+
+    def report(under_way: float = 0.0) -> None:
+        progress((len(fits) + under_way) / len(jobs), "Fitting")
+
     for index, job in enumerate(jobs):
         setting = job.setting
         min_max = isinstance(setting, LeastSquares | Trees) or (isinstance(setting, Layers) and not setting.penalty)
@@ -35,15 +39,14 @@ def fit_all(jobs: Sequence[Job], progress: Progress = silent) -> list[Fit]:
         if isinstance(setting, Layers):
             waiting.append((index, inputs, targets, (setting, x, y, job.seed)))
         else:
-            progress(len(fits) / len(jobs), "Fitting")
+            report()
             fits[index] = Fit(inputs, targets, _fit_one(setting, x, y, job.seed))
     if waiting:
         from cephalo.predict.training.networks import NetworkJob, train_networks
 
-        for position, network in train_networks([NetworkJob(*job) for *_, job in waiting]):
+        for position, network in train_networks([NetworkJob(*job) for *_, job in waiting], report):
             index, inputs, targets, _ = waiting[position]
             fits[index] = Fit(inputs, targets, network)
-            progress(len(fits) / len(jobs), "Fitting")
     return [fits[index] for index in range(len(jobs))]
 
 

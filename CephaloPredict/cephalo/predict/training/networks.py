@@ -5,7 +5,7 @@ One network of this size spends nearly all its time in the framework's overhead,
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -19,6 +19,7 @@ from cephalo.predict.training.settings import Layers
 
 ADAM_BETAS = (0.9, 0.999)
 ADAM_EPSILON = 1e-8
+_STEPS_A_REPORT = 200
 _PARAMETERS_AT_ONCE = 400_000  # larger stacks fall out of the processor's cache
 _PADDING_WORTH_A_STACK = 60_000  # so many parameters cost as much a step as one more stack's overhead
 
@@ -64,10 +65,12 @@ class NetworkJob:
         return (rng.permutation(len(self.x)) for _ in range(self.setting.epochs))
 
 
-def train_networks(jobs: Sequence[NetworkJob]) -> Iterator[tuple[int, Network]]:
-    """Yield each job's index and network, stack by stack."""
+def train_networks(
+    jobs: Sequence[NetworkJob], under_way: Callable[[float], None] = lambda fits: None
+) -> Iterator[tuple[int, Network]]:
+    """Yield each job's index and network, stack by stack. `under_way` hears how many fits' worth the stack has done."""
     for stack in _stacks(jobs):
-        yield from zip(stack, _train_stack([jobs[index] for index in stack]), strict=True)
+        yield from zip(stack, _train_stack([jobs[index] for index in stack], under_way), strict=True)
 
 
 def batch_losses(outputs: torch.Tensor, y: torch.Tensor, weights: torch.Tensor, components: int) -> torch.Tensor:
@@ -115,7 +118,7 @@ def _unstacked(job: NetworkJob, parameters: Sequence[torch.Tensor]) -> Network:
     return Network(np.array(job.widths), torch.cat(own).numpy(), job.setting.activation, job.setting.components)
 
 
-def _train_stack(jobs: Sequence[NetworkJob]) -> list[Network]:
+def _train_stack(jobs: Sequence[NetworkJob], under_way: Callable[[float], None]) -> list[Network]:
     setting, batches = jobs[0].setting, jobs[0].batches
     parameters = _stacked_parameters(jobs)
     moments = [(torch.zeros_like(part), torch.zeros_like(part)) for part in parameters]
@@ -133,6 +136,8 @@ def _train_stack(jobs: Sequence[NetworkJob]) -> list[Network]:
                 for gradient, layer_weights in zip(gradients[::2], parameters[::2], strict=True):
                     gradient.addcmul_(layer_weights, decays)
             _adam_step(parameters, gradients, moments, rates * annealing, step)
+        if step % _STEPS_A_REPORT == 0:
+            under_way(len(jobs) * step / (setting.epochs * batches))
     return [_unstacked(job, [part.detach()[index] for part in parameters]) for index, job in enumerate(jobs)]
 
 
