@@ -14,6 +14,7 @@ HALF_WIDTH_MM = 7.5
 _ENAMEL = 1700.0
 _LEAST_ENAMEL_MM3 = 60
 _TOUCHING_MM = 2.0
+_LEAST_CONTACT_MM3 = 120
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,4 +75,4 @@ def bite_of(arch: Arch, labels: Volume, density: Volume | None) -> Bite:
 
 def _touching(columns: Floats, lower: NDArray[np.bool_], upper: NDArray[np.bool_]) -> bool:
     gaps = KDTree(columns[upper]).query(columns[lower], distance_upper_bound=2 * _TOUCHING_MM)[0]
-    return np.count_nonzero(gaps <= _TOUCHING_MM) > 120
+    return int((gaps <= _TOUCHING_MM).sum()) > _LEAST_CONTACT_MM3

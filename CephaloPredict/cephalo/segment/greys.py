@@ -41,7 +41,7 @@ class Greys:
         peaks = _peaks(values)
         if len(peaks) < 2:
             raise InputError("The volume shows no head: its grey values hold no air beside soft tissue.")
-        return cls(*peaks)
+        return cls(peaks[0], peaks[1])
 
     def density(self, grey: Floats | float) -> Floats:
         """Convert grey values. A mask's bone is twice `BONE`, so that its surface lies halfway."""

@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from cephalo.io.meshes import Surface
-from cephalo.io.volume import Floats
+from cephalo.io.volume import Floats, Indices
 from cephalo.shape.fitting import OrientedPoints, Pins
 
 _BENDS_MM = ((40.0, 3.0), (16.0, 1.5), (7.0, 0.8))
@@ -45,7 +45,7 @@ def neighbour_means(surface: Surface) -> sparse.csr_array:
     return sparse.diags_array(1 / edges.sum(axis=1)) @ edges
 
 
-def _pull(surface: Surface, target: OrientedPoints, some_bone: Floats, reach_mm: float) -> tuple[Floats, Floats]:
+def _pull(surface: Surface, target: OrientedPoints, some_bone: Indices, reach_mm: float) -> tuple[Floats, Floats]:
     """Return for each vertex the weighted sum of the moves that its partners ask for, and the sum of the weights."""
     vertices, normals = surface.vertices, surface.normals()
     theirs, trust = target.match(vertices, normals, reach_mm)
@@ -53,7 +53,7 @@ def _pull(surface: Surface, target: OrientedPoints, some_bone: Floats, reach_mm:
     mine, theirs, trust = np.r_[np.arange(len(vertices)), mine], np.r_[theirs, some_bone], np.r_[trust, back]
     facing = target.normals[theirs]
     moves = facing * (((target.points[theirs] - vertices[mine]) * facing).sum(axis=1) * trust)[:, None]
-    return np.stack([np.bincount(mine, axis) for axis in moves.T], axis=1), np.bincount(mine, trust)
+    return np.stack([np.bincount(mine, axis) for axis in moves.T], axis=1), np.bincount(mine, trust).astype(float)
 
 
 def _bends(vertices: Floats) -> Floats:

@@ -60,7 +60,7 @@ def deepest(rim: Floats, along: Floats, outward: Floats, guess: Floats, slack_mm
 
 def hollow_between(section: Floats, start: Floats, end: Floats, outward: Floats, guess: Floats) -> Floats | None:
     """Return the point of a section's outline that lies deepest behind the chord between two of its points."""
-    length = np.linalg.norm(end - start)
+    length = float(np.linalg.norm(end - start))
     along = (end - start) / max(length, 1e-9)
     square = outward - along * (outward @ along)
     places, depths = (section - start) @ along, (start - section) @ square

@@ -2,18 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial import KDTree
 
 from cephalo.io.meshes import Surface
-from cephalo.io.volume import Floats, transformed
+from cephalo.io.volume import Floats, Indices, transformed
 from cephalo.shape.alignment import aligning, turning
 from cephalo.shape.mandible import MandibleModel
 
-Indices = NDArray[np.integer[Any]]
 _NORMAL_WEIGHT_MM = 3.0
 """How far away a point may lie and still be preferred to one that faces 60° off."""
 _INDEPENDENT_POINTS = 400

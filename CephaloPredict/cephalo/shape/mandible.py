@@ -57,7 +57,7 @@ class MandibleModel:
 
     def to_file(self, card: Mapping[str, Any]) -> ModelFile:
         """Return what to store."""
-        arrays = {
+        arrays: dict[str, NDArray[Any]] = {
             "mean": self.mean.astype(np.float32),
             "triangles": self.triangles.astype(np.int16),
             "modes": self.modes.astype(np.float16),

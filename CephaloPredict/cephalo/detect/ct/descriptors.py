@@ -26,7 +26,8 @@ class Lattice:
 
     def __init__(self, boneness: Floats) -> None:
         channels = [_halved(boneness)]
-        for slope in np.gradient(boneness):
+        for axis in range(3):
+            slope: Floats = np.asarray(np.gradient(boneness, axis=axis))
             rising = _halved(np.maximum(slope, 0))
             channels += [3 * rising, 3 * (rising - _halved(slope))]
         nodes = np.stack(channels, axis=-1)

@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 from cephalo.detect.ct.descriptors import REACH, Lattice
 from cephalo.detect.forest import Forest
 from cephalo.errors import InputError
-from cephalo.io.volume import Floats, Grid, Volume, box_corners, transformed
+from cephalo.io.volume import Floats, Grid, Indices, Volume, box_corners, transformed
 from cephalo.segment.greys import Greys, boneness
 from cephalo.shape.alignment import aligning, scale_of, turning
 
@@ -46,7 +46,7 @@ def coarse_bone(scan: Volume, greys: Greys) -> Volume:
     return Volume(boneness(density.voxels), density.ijk_to_lps).binned(3.0).smoothed(1.6)
 
 
-def patches_of(bone: Volume, grid: Grid) -> tuple[Lattice, Floats, Floats]:
+def patches_of(bone: Volume, grid: Grid) -> tuple[Lattice, Indices, Floats]:
     """Return the lattice of bone on a grid, the nodes that hold some, and where those lie."""
     even = Grid(tuple(count + count % 2 for count in grid.shape), grid.ijk_to_lps)
     lattice = Lattice(np.pad(bone.resampled(even).voxels, 2 * REACH))
@@ -72,7 +72,7 @@ def locate_head(bone: Volume, forest: Forest, *, any_way_up: bool = True) -> Hea
         pose = _voted(bone, start, Grid.spanning(corners.min(axis=0), corners.max(axis=0), VOXEL_MM), forest)
         for _ in range(3):
             if pose.agreement > CONVINCING / 2:
-                pose = _voted(bone, pose.to_head, Grid.spanning(*HEAD_BOX, VOXEL_MM), forest)
+                pose = _voted(bone, pose.to_head, Grid.spanning(HEAD_BOX[0], HEAD_BOX[1], VOXEL_MM), forest)
         best = max(best, pose, key=lambda each: each.agreement)
         if best.agreement > 1.6 * CONVINCING:
             break
