@@ -107,9 +107,10 @@ def test_sample_data_module_offers_the_demos():
     assert source.customDownloader(source).GetImageData().GetDimensions()[2] == 1
 
 
-def test_opening_both_panels_imports_nothing_heavy(tmp_path):
+def test_opening_both_panels_on_a_scan_imports_nothing_heavy(tmp_path):
     (tmp_path / "open.py").write_text(
-        "import sys\n"
+        "import sys, numpy\n"
+        "addVolumeFromArray(numpy.zeros((9, 9, 9), 'int16'))\n"
         "selectModule('CephaloPredict'), selectModule('CephaloPredictStudy')\n"
         "print(sorted({'scipy', 'SimpleITK', 'pydicom', 'onnxruntime', 'torch', 'sklearn'} & set(sys.modules)))\n"
     )

@@ -41,7 +41,12 @@ class PredictionSection:
     def refresh(self, case: Case, reading: "Reading") -> None:
         """Show each prediction beside what was measured."""
         record, predictions = case.record, reading.result and reading.result.predictions
-        self.model.offer(steps.mandible.shipped_models(reading.landmarks.modality), record.predictor)
+        # The list of models comes with scipy, so it waits until there are points to predict from.
+        self.model.widget.enabled = bool(reading.result)
+        if reading.result:
+            self.model.offer(steps.mandible.shipped_models(reading.landmarks.modality), record.predictor)
+        else:
+            self.model.show({None: _("Waits for the landmarks")})
         self.grid.show([_row(each) for each in predictions.rows] if predictions else [])
         controls.show_note(self.note, *((predictions.note, *predictions.warnings) if predictions else ()))
         controls.show_note(self.harmony, predictions.harmony.summary if predictions and predictions.harmony else "")
