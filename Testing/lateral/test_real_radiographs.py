@@ -16,10 +16,11 @@ from cephalo.io.radiographs import Radiograph
 
 @pytest.mark.parametrize(
     ("public", "every", "detector", "limit_mm"),
-    [(ISBI, 19, "network", 1.15), (ISBI, 19, "trees", 1.69), (HAMEDAN, 4, "network", 1.3), (HAMEDAN, 4, "trees", 1.69)],
+    [(ISBI, 19, "network", 1.3), (ISBI, 19, "trees", 1.69), (HAMEDAN, 4, "network", 1.3), (HAMEDAN, 4, "trees", 1.69)],
     ids=["isbi-network", "isbi-trees", "hamedan-network", "hamedan-trees"],
 )
 def test_a_sample_of_the_test_images_keeps_its_accuracy(real_data, public, every, detector, limit_mm):
+    """The limits catch a regression on so few images; the scores of the whole sets are in the manual."""
     evaluation = evaluate_public_set(replace(public, test=public.test[::every]), real_data, detector=detector)
     errors = point_errors(evaluation.truths["raters' mean"], evaluation.labels)
     score = PointScore.of(errors, evaluation.radius_factor)

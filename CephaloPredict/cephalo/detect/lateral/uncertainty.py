@@ -16,7 +16,7 @@ class ErrorModel:
     """The logarithm of the expected error is a level for the landmark plus a weighted sum of the log cues.
 
     A cue is a length that grows with doubt, such as the spread of the votes.
-    95% of held-out points lay within `radius_factor` times their expected error.
+    At least 95% of points like the held-out ones lie within `radius_factor` times their expected error.
     """
 
     levels: list[list[float]]
@@ -48,11 +48,19 @@ class ErrorModel:
             ratios[out] = observed[out] / np.exp(design[out] @ _gamma_fit(design[~out], observed[~out], ridge))
         slopes, effects = np.split(_gamma_fit(design, observed, ridge), [logs.shape[1]])
         levels = (indicators @ effects).reshape(convention_count, count)
-        return cls(levels.tolist(), slopes.tolist(), float(np.quantile(ratios, 0.95, method="higher")))
+        return cls(levels.tolist(), slopes.tolist(), _tolerance_bound(ratios, image))
 
     def expected(self, cues: Floats, convention: int) -> Floats:
         """Return each landmark's mean distance from the truth, in the head's millimetres."""
         return np.exp(np.add(self.levels[convention], np.log(cues) @ self.slopes))
+
+
+def _tolerance_bound(ratios: Floats, image: NDArray[np.int_]) -> float:
+    """Bound the 95th percentile from above, with 95% confidence. It draws whole images, whose points err together."""
+    groups = [ratios[image == number] for number in np.unique(image)]
+    draws = np.random.default_rng(0).integers(len(groups), size=(500, len(groups)))
+    percentiles = [np.quantile(np.concatenate([groups[at] for at in draw]), 0.95, method="higher") for draw in draws]
+    return float(np.quantile(percentiles, 0.95))
 
 
 def _gamma_fit(design: Floats, observed: Floats, ridge: Floats) -> Floats:
