@@ -68,6 +68,7 @@ set(SHARED_SCRIPTS
   cephalo/anatomy/labels.py
   cephalo/anatomy/landmarks.py
   cephalo/anatomy/measurements.py
+  cephalo/anatomy/motions.py
   cephalo/anatomy/norms.py
   cephalo/anatomy/orientation.py
   cephalo/anatomy/patient.py
@@ -261,7 +262,6 @@ set(SHARED_SCRIPTS
   cephalo/segment/surfaces.py
   cephalo/segment/walker.py
   cephalo/shape/__init__.py
-  cephalo/shape/alignment.py
   cephalo/shape/building.py
   cephalo/shape/cohort.py
   cephalo/shape/draping.py

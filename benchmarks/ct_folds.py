@@ -30,6 +30,6 @@ def folds(folder: Path) -> Iterator[tuple[LabelledScan, CtDetector]]:
         lessons = {case.name: case.lessons() for case in cases}
         for name in NAMES:
             detector = grow_detector([each for other, each in lessons.items() if other != name])
-            write_model_file(folder / f"{name}.cephalo", detector.to_file({"name": f"ct33 without {name}"}))
+            write_model_file(folder / f"{name}.cephalo", detector.to_file({"title": f"ct33 without {name}"}))
     for case in cases:
         yield case, load_ct_detector(folder / f"{case.name}.cephalo")

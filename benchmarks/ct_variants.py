@@ -6,11 +6,11 @@ import numpy as np
 from scipy import ndimage
 
 from cephalo.anatomy.landmarks import Landmarks
+from cephalo.anatomy.motions import transformed, turning
 from cephalo.anatomy.planes import head_frame
 from cephalo.io.scans import Scan
-from cephalo.io.volume import Floats, Grid, Volume, box_corners, transformed
+from cephalo.io.volume import Floats, Grid, Volume, box_corners
 from cephalo.segment.bone import MANDIBLE, Bone
-from cephalo.shape.alignment import turning
 
 AIR, FLESH = -1000, 30
 

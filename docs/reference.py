@@ -1,4 +1,4 @@
-"""Write landmarks.md and measurements.md from the definitions: `python -m docs.reference`."""
+"""Write landmarks.md and measurements.md from the definitions, and models.md from the cards: `python -m docs.reference`."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -7,6 +7,7 @@ from cephalo.anatomy.analyses import Analysis, AnalysisRow, analyses
 from cephalo.anatomy.catalogue import PROJECTED, MeasurementDefinition, measurement_definitions
 from cephalo.anatomy.definitions import landmark_definitions, landmark_set, landmark_sets, read_data
 from cephalo.anatomy.norms import ClassRange, Norm
+from cephalo.io.model_file import SHIPPED_MODELS, read_model_file
 
 FOLDER = Path(__file__).resolve().parent
 _GENERATED = "Written by `python -m docs.reference` from the TOML files in `cephalo/anatomy/data`; edit those."
@@ -14,7 +15,7 @@ _GENERATED = "Written by `python -m docs.reference` from the TOML files in `ceph
 
 def pages() -> dict[str, str]:
     """Return each page's text by its file name."""
-    blocks = {"landmarks.md": _landmarks(), "measurements.md": _measurements()}
+    blocks = {"landmarks.md": _landmarks(), "measurements.md": _measurements(), "models.md": _models()}
     return {name: "\n\n".join(filter(None, parts)) + "\n" for name, parts in blocks.items()}
 
 
@@ -83,6 +84,23 @@ def _normed_row(row: AnalysisRow) -> tuple[str, ...]:
 def _norm(norm: Norm) -> str:
     ages = norm.ages and (f"from age {norm.ages[0]:g}" if norm.ages[1] > 99 else "ages {:g} to {:g}".format(*norm.ages))
     return ", ".join(filter(None, (norm.text + " SD" * bool(norm.sd), norm.sex, ages)))
+
+
+def _models() -> Iterator[str]:
+    yield "# Model cards"
+    yield (
+        "Written by `python -m docs.reference` from the card inside each file of `cephalo/models`. A model file is a "
+        "zip of JSON, arrays and ONNX graphs, so opening one runs no code. `DATA` is the folder of public data, which "
+        "is not in this repository. Measured errors are in the cards too, and with their method in "
+        "[CT accuracy](accuracy-ct.md), [lateral accuracy](accuracy-lateral.md), [completion](completion.md) and "
+        "[prediction](prediction.md)."
+    )
+    for path in sorted(SHIPPED_MODELS.glob("*.cephalo")):
+        card = read_model_file(path).card
+        fields = [key for key in ("method", "data", "labels", "people", "terms") if key in card]
+        yield f"## {card['title']}"
+        rows = [*((key.capitalize(), card[key]) for key in fields), ("Rebuild", f"`{card['rebuild']}`")]
+        yield _table(("File", f"`{path.name}`"), rows)
 
 
 def _class(each: ClassRange) -> str:

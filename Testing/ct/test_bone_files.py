@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import SimpleITK as sitk  # noqa: N813
 
+from cephalo.anatomy.motions import turning
 from cephalo.errors import InputError
 from cephalo.io.scans import write_scan
 from cephalo.io.volume import Volume
@@ -9,7 +10,6 @@ from cephalo.segment.bone import CRANIUM, MANDIBLE, Bone
 from cephalo.segment.files import read_bone, write_bone
 from cephalo.segment.greys import Greys
 from cephalo.segment.surfaces import bone_surface
-from cephalo.shape.alignment import turning
 
 
 @pytest.fixture

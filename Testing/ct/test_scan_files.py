@@ -9,6 +9,7 @@ from pydicom.dataset import Dataset, FileMetaDataset
 from pydicom.uid import CTImageStorage, EnhancedCTImageStorage, ExplicitVRLittleEndian, RLELossless, generate_uid
 
 from benchmarks.ct_variants import reordered
+from cephalo.anatomy.motions import turning
 from cephalo.anatomy.patient import Sex
 from cephalo.errors import InputError
 from cephalo.io import dicom_series
@@ -16,7 +17,6 @@ from cephalo.io.dicom_patient import patient_of
 from cephalo.io.meshes import isosurface, read_surface, voxelise, write_stl
 from cephalo.io.scans import read_scan, write_scan
 from cephalo.io.volume import Grid, Volume, grown
-from cephalo.shape.alignment import turning
 
 PROBES = np.array([[3.0, 9, 8], [8, 12, 11.5], [5.5, 10, 14]])
 

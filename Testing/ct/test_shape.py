@@ -4,8 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cephalo.anatomy.definitions import other_side
-from cephalo.io.volume import transformed
-from cephalo.shape.alignment import MIRROR, aligning, turning
+from cephalo.anatomy.motions import MIRROR, aligning, transformed, turning
 from cephalo.shape.cohort import mask_files, real_mandible
 from cephalo.shape.extremes import BACK, UP, deepest, farthest, outline
 from cephalo.shape.fitting import OrientedPoints, fit_points, fit_surface

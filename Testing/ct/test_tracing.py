@@ -6,6 +6,7 @@ from scipy.spatial import KDTree
 
 from benchmarks import ct_variants as change
 from cephalo.anatomy.landmarks import Origin
+from cephalo.anatomy.motions import transformed, turning
 from cephalo.anatomy.patient import Bite
 from cephalo.detect.ct.demo import demo_landmarks
 from cephalo.detect.ct.prior import on_lower_jaw
@@ -13,10 +14,9 @@ from cephalo.detect.ct.tracing import _head_rank, trace_scan
 from cephalo.errors import InputError
 from cephalo.io.meshes import voxelise
 from cephalo.io.scans import Scan, read_scan
-from cephalo.io.volume import Volume, transformed
+from cephalo.io.volume import Volume
 from cephalo.segment.bone import CRANIUM, MANDIBLE, Bone, BoneOptions
 from cephalo.segment.surfaces import bone_surface, snap_to_bone
-from cephalo.shape.alignment import turning
 
 LABELS = tuple(demo_landmarks())
 JAW = {label for label in LABELS if on_lower_jaw(label)}

@@ -8,6 +8,7 @@ import pytest
 from cephalo.anatomy.calibration import magnified
 from cephalo.anatomy.landmarks import Landmark
 from cephalo.anatomy.measurements import measure
+from cephalo.anatomy.motions import MIRROR, turning
 from cephalo.anatomy.patient import Bite, Patient
 from cephalo.errors import InputError
 from cephalo.flow.study import train_model
@@ -17,7 +18,6 @@ from cephalo.predict.outline import MANDIBLE, predicted_outline
 from cephalo.predict.predictors import LATERAL_MODELS, predict_mandible
 from cephalo.predict.results import Basis
 from cephalo.predict.values import cohort_values
-from cephalo.shape.alignment import MIRROR, turning
 from cephalo.shape.mandible import load_mandible_model
 
 MOTION = turning((0.3, -0.4, 0.2), shift=(40, -70, 300))

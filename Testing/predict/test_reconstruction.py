@@ -11,6 +11,7 @@ from scipy import ndimage
 
 from benchmarks.reconstruction import defects, distance_mm, errors_of
 from cephalo.anatomy.landmarks import Landmark
+from cephalo.anatomy.motions import turning
 from cephalo.anatomy.planes import Plane
 from cephalo.errors import InputError
 from cephalo.io.meshes import Surface, fill_surface, isosurface, read_surface
@@ -21,7 +22,6 @@ from cephalo.predict.defect import CutPlanes, MarkedRegion, read_defect, without
 from cephalo.predict.predictors import predict_mandible
 from cephalo.predict.reconstruction import reconstruct, write_reconstruction
 from cephalo.predict.reconstruction.carving import volume_cm3
-from cephalo.shape.alignment import turning
 from cephalo.shape.cohort import mask_files, real_mandible
 from cephalo.shape.mandible import load_mandible_model
 

@@ -8,9 +8,9 @@ import slicer
 from numpy.typing import ArrayLike
 from slicer.i18n import tr as _
 
-from cephalo.anatomy.geometry import moved_by
 from cephalo.anatomy.labels import landmark_id
 from cephalo.anatomy.landmarks import Landmark, Landmarks, Modality, Origin
+from cephalo.anatomy.motions import transformed
 from cephalo.errors import InputError
 from cephalo.io.descriptions import describe
 from cephalo.io.raw_points import RawPoint, assemble
@@ -29,7 +29,7 @@ def read_points(case: Case, markups: Node | None = None) -> Landmarks:
         return Landmarks({}, record.modality or Modality.CT, record.calibration)
     local = assemble(_raw_points(markups), markups.GetName(), modality=record.modality)
     in_world = carried(transform_between(markups, None), local.positions(local.located))
-    positions = moved_by(inverse(case.to_world), in_world)
+    positions = transformed(inverse(case.to_world), in_world)
     if local.modality is Modality.LATERAL and case.image:
         positions[:, 2] = 0
     landmarks = _at(local, positions)
@@ -39,7 +39,7 @@ def read_points(case: Case, markups: Node | None = None) -> Landmarks:
 def write_points(case: Case, landmarks: Landmarks) -> Node:
     """Make the case's markups node show these landmarks, touching only the points that differ."""
     markups = case.get(Role.LANDMARKS) or _new_markups(case)
-    in_world = moved_by(case.to_world, landmarks.positions(landmarks.located))
+    in_world = transformed(case.to_world, landmarks.positions(landmarks.located))
     local = _at(landmarks, carried(transform_between(markups, None).GetInverse(), in_world))
     indices = point_indices(markups)
     with slicer.util.NodeModify(markups):
@@ -72,8 +72,8 @@ def remember_suggestions(case: Case, landmarks: Landmarks) -> None:
     """Keep the suggested points, for the user to go back to."""
     located = {label: point for label, point in landmarks.located.items() if not point.reviewed}
     to_local = transform_between(case.image, None).GetInverse()
-    local = carried(to_local, moved_by(case.to_world, landmarks.positions(located)))
-    voxels = moved_by(inverse(ijk_to_local(case.image)), local).tolist()
+    local = carried(to_local, transformed(case.to_world, landmarks.positions(located)))
+    voxels = transformed(inverse(ijk_to_local(case.image)), local).tolist()
     per_unit = 1 / _error_unit(case)
     case.update(
         suggestions={
@@ -89,8 +89,8 @@ def suggestions(case: Case) -> dict[str, Landmark]:
     stored = case.record.suggestions
     if not stored or not case.image or _voxel_counts(case.image) != list(case.record.suggested_on):
         return {}
-    local = moved_by(ijk_to_local(case.image), np.array([voxel for voxel, *_rest in stored.values()]))
-    positions = moved_by(inverse(case.to_world), carried(transform_between(case.image, None), local))
+    local = transformed(ijk_to_local(case.image), np.array([voxel for voxel, *_rest in stored.values()]))
+    positions = transformed(inverse(case.to_world), carried(transform_between(case.image, None), local))
     unit = _error_unit(case)
     return {
         label: Landmark.at(position, Origin(origin), error and error * unit)

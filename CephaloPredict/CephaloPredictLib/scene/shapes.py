@@ -8,7 +8,7 @@ import slicer
 import vtk
 from numpy.typing import ArrayLike
 
-from cephalo.anatomy.geometry import moved_by
+from cephalo.anatomy.motions import transformed
 from cephalo.anatomy.planes import Plane
 from CephaloPredictLib.scene.case import Case, Role
 from CephaloPredictLib.scene.space import FLIP, Node, flipped, inverse
@@ -26,7 +26,7 @@ def show_lines(case: Case, role: Role, polylines: Iterable[ArrayLike], colour: C
     to_local = FLIP @ case.attach(model)
     points, cells, polydata = vtk.vtkPoints(), vtk.vtkCellArray(), vtk.vtkPolyData()
     for polyline in polylines:
-        indices = [points.InsertNextPoint(point) for point in moved_by(to_local, np.asarray(polyline)).tolist()]
+        indices = [points.InsertNextPoint(point) for point in transformed(to_local, np.asarray(polyline)).tolist()]
         cells.InsertNextCell(len(indices), indices)
     polydata.SetPoints(points)
     polydata.SetLines(cells)
@@ -112,5 +112,5 @@ def set_adjustable(plane: Node, adjustable: bool) -> None:
 def read_plane(case: Case, node: Node) -> Plane:
     """Return where a plane markup stands."""
     to_case = inverse(case.to_world)
-    origin = moved_by(to_case, flipped(node.GetCenterWorld()))
+    origin = transformed(to_case, flipped(node.GetCenterWorld()))
     return Plane(tuple(origin.tolist()), tuple((to_case[:3, :3] @ flipped(node.GetNormalWorld())).tolist()))

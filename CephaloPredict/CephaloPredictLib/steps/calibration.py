@@ -4,8 +4,8 @@ import numpy as np
 from slicer.i18n import tr as _
 
 from cephalo.anatomy.calibration import magnified, ruler_calibration, spacing_calibration
-from cephalo.anatomy.geometry import moved_by
 from cephalo.anatomy.landmarks import Calibration
+from cephalo.anatomy.motions import transformed
 from cephalo.errors import InputError
 from CephaloPredictLib.scene import images, points, views
 from CephaloPredictLib.scene.case import Case, Role
@@ -27,7 +27,7 @@ def calibrate(case: Case, calibration: Calibration | None) -> None:
     images.set_pixel_size(case.image, calibration)
     if landmarks:
         points.write_points(case, landmarks.calibrated(calibration))
-    for index, mark in enumerate(moved_by(ijk_to_world(case.image), marks)):
+    for index, mark in enumerate(transformed(ijk_to_world(case.image), marks)):
         case.get(Role.RULER).SetNthControlPointPositionWorld(index, flipped(mark))
 
 
@@ -65,4 +65,4 @@ def _ruler_pixels(case: Case) -> Floats:
     ruler = case.get(Role.RULER)
     count = ruler.GetNumberOfDefinedControlPoints() if ruler else 0
     marks = np.reshape([ruler.GetNthControlPointPositionWorld(index) for index in range(count)], (-1, 3))
-    return moved_by(inverse(ijk_to_world(case.image)), flipped(marks))
+    return transformed(inverse(ijk_to_world(case.image)), flipped(marks))

@@ -1,7 +1,7 @@
 """Vector arithmetic on stacks of points, shaped (..., 3). What cannot be computed is NaN."""
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 COINCIDENT = 1e-6
@@ -53,19 +53,3 @@ def fitted_normal(points: Array) -> Array:
     centred = np.nan_to_num(points - points.mean(axis=-2, keepdims=True))
     spreads, axes = np.linalg.eigh(centred.swapaxes(-1, -2) @ centred)
     return np.where(spreads[..., 1:2] > 1e-6 * spreads[..., 2:], axes[..., 0], np.nan)
-
-
-def rigid_fit(source: Array, target: Array, weights: Array | None = None) -> Array:
-    """Return the 4 × 4 rotation and shift that best takes (n, 3) source points onto their targets."""
-    weights = np.ones(len(source)) if weights is None else weights
-    source_centre, target_centre = (np.average(points, axis=0, weights=weights) for points in (source, target))
-    left, _, right = np.linalg.svd((target - target_centre).T * weights @ (source - source_centre))
-    matrix = np.eye(4)
-    matrix[:3, :3] = left @ np.diag([1.0, 1.0, np.linalg.det(left @ right)]) @ right
-    matrix[:3, 3] = target_centre - matrix[:3, :3] @ source_centre
-    return matrix
-
-
-def moved_by(matrix: Array, points: ArrayLike) -> Array:
-    """Return the points after a 4 × 4 transform."""
-    return np.asarray(points) @ matrix[:3, :3].T + matrix[:3, 3]

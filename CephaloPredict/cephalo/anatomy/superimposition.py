@@ -8,9 +8,10 @@ import numpy as np
 from cephalo.anatomy.analyses import Analysis
 from cephalo.anatomy.asymmetry import exceeds_error
 from cephalo.anatomy.findings import Assessment, assess
-from cephalo.anatomy.geometry import COINCIDENT, Array, direction, dot, flattened, length, moved_by, rigid_fit
+from cephalo.anatomy.geometry import COINCIDENT, Array, direction, dot, flattened, length
 from cephalo.anatomy.landmarks import Landmarks, Modality, Origin
 from cephalo.anatomy.measurements import point_sds
+from cephalo.anatomy.motions import aligning, transformed
 from cephalo.anatomy.orientation import leftward, located_arrays
 from cephalo.anatomy.planes import figure_of
 from cephalo.errors import InputError
@@ -102,7 +103,7 @@ def _base(before: Landmarks, after: Landmarks) -> tuple[str, ...]:
 
 def _registration(before: Landmarks, after: Landmarks, target: Array, source: Array) -> Array:
     if before.modality is Modality.CT:
-        return rigid_fit(source, target)
+        return aligning(source, target)
     # The two films may face different ways, and may be enlarged differently.
     matrix = np.eye(4)
     matrix[:3, :3] = (
@@ -161,13 +162,13 @@ def _registration_covariances(before: Landmarks, after: Landmarks, base: tuple[s
     target, source, points = before.positions(base), after.positions(base), after.positions(labels)
     sds = np.hypot(point_sds(before, base), point_sds(after, base))
     unmoved, covariances = (
-        moved_by(_registration(before, before, target, source), points),
+        transformed(_registration(before, before, target, source), points),
         np.zeros((len(labels), 3, 3)),
     )
     for index, axis in np.ndindex(len(base), 3 if before.modality is Modality.CT else 2):
         nudged = source.copy()
         nudged[index, axis] += _NUDGE
-        change = (moved_by(_registration(before, before, target, nudged), points) - unmoved) / _NUDGE * sds[index]
+        change = (transformed(_registration(before, before, target, nudged), points) - unmoved) / _NUDGE * sds[index]
         covariances += change[:, :, None] * change[:, None, :]
     return covariances
 

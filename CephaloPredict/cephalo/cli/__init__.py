@@ -48,7 +48,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         extra = next((extra for extra, modules in _EXTRAS.items() if error.name in modules), None)
         if extra is None:
             raise
-        return _refuse(f'This needs {error.name}: pip install "cephalopredict[{extra}]".')
+        return _refuse(f'This needs {error.name}: run pip install ".[{extra}]" in the checkout.')
     except KeyboardInterrupt:
         print("cephalo: stopped.", file=sys.stderr)
         return INTERRUPTED

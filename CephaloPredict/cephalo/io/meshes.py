@@ -14,9 +14,10 @@ from vtkmodules.vtkImagingStencil import vtkImageStencilToImage, vtkPolyDataToIm
 from vtkmodules.vtkIOGeometry import vtkOBJReader, vtkSTLReader
 from vtkmodules.vtkIOPLY import vtkPLYReader
 
+from cephalo.anatomy.motions import transformed
 from cephalo.errors import InputError
 from cephalo.io.files import staged_file
-from cephalo.io.volume import Floats, Grid, Volume, transformed
+from cephalo.io.volume import Floats, Grid, Volume
 
 _READERS = {".stl": vtkSTLReader, ".ply": vtkPLYReader, ".obj": vtkOBJReader}
 MESH_SUFFIXES = frozenset(_READERS)

@@ -9,13 +9,10 @@ import SimpleITK as sitk  # noqa: N813
 from numpy.typing import ArrayLike, NDArray
 from scipy import ndimage
 
-Floats = NDArray[np.floating[Any]]
+from cephalo.anatomy.motions import Floats as Floats
+from cephalo.anatomy.motions import transformed
+
 Indices = NDArray[np.integer[Any]]
-
-
-def transformed(matrix: Floats, points: ArrayLike) -> Floats:
-    """Apply a 4 × 4 matrix to points that lie along the last axis."""
-    return np.asarray(points) @ matrix[:3, :3].T + matrix[:3, 3]
 
 
 def box_corners(low: ArrayLike, high: ArrayLike) -> Floats:

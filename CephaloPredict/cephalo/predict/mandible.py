@@ -10,11 +10,12 @@ from scipy.spatial.transform import Rotation
 from cephalo.anatomy.catalogue import measurement_definitions
 from cephalo.anatomy.landmarks import Landmark, Landmarks, Modality, Origin
 from cephalo.anatomy.measurements import measure_many
+from cephalo.anatomy.motions import transformed
 from cephalo.anatomy.patient import Patient
 from cephalo.anatomy.planes import Plane, head_planes
 from cephalo.errors import InputError
 from cephalo.io.meshes import Surface
-from cephalo.io.volume import Floats, transformed
+from cephalo.io.volume import Floats
 from cephalo.predict.defect import Defect, without_defect
 from cephalo.predict.model import FEWEST_PEOPLE, CohortModel
 from cephalo.predict.predictors import case_for, predict_mandible, predictor_for, projected_id

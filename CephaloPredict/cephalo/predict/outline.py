@@ -7,9 +7,10 @@ import numpy as np
 
 from cephalo.anatomy.catalogue import measurement_definitions
 from cephalo.anatomy.drawing import outlines
-from cephalo.anatomy.geometry import Array, moved_by
+from cephalo.anatomy.geometry import Array
 from cephalo.anatomy.landmarks import Landmark, Landmarks, Modality, Origin
 from cephalo.anatomy.measurements import measure_many
+from cephalo.anatomy.motions import transformed
 from cephalo.io.model_file import SHIPPED_MODELS, read_model_file
 from cephalo.predict.gaussian import Gaussian
 from cephalo.predict.results import Predictions
@@ -33,7 +34,7 @@ class PredictedOutline:
 
 def tracing_shape(landmarks: Landmarks) -> Array:
     """Return (forward, up) from S for each point of `FACE` and `MANDIBLE`, in lengths of S-N."""
-    points = moved_by(face_frame(landmarks), landmarks.positions((*FACE, *MANDIBLE)))
+    points = transformed(face_frame(landmarks), landmarks.positions((*FACE, *MANDIBLE)))
     return points[:, :2] / points[0, 0]
 
 
@@ -45,7 +46,7 @@ def predicted_outline(landmarks: Landmarks, predictions: Predictions) -> Predict
     if landmarks.modality is not Modality.LATERAL or not np.isfinite(frame := face_frame(landmarks)).all():
         return None
     wanted = {row.id: row.value for row in predictions.rows if row.value and row.id in measurement_definitions()}
-    face = moved_by(frame, landmarks.positions(("S", *FACE)))
+    face = transformed(frame, landmarks.positions(("S", *FACE)))
     size = face[1, 0]
     known = np.r_[(face[1:, :2] / size).ravel(), np.full(2 * len(MANDIBLE), np.nan)]
     given = _shapes().given(known)
@@ -61,7 +62,7 @@ def predicted_outline(landmarks: Landmarks, predictions: Predictions) -> Predict
         values = measure_many(heads, ("S", *FACE, *MANDIBLE), wanted, Modality.LATERAL)
         return (values - list(wanted.values())) / _TOLERANCE
 
-    positions = moved_by(np.linalg.inv(frame).astype(float), mandibles(likeliest(misses, len(root))[None])[0])
+    positions = transformed(np.linalg.inv(frame).astype(float), mandibles(likeliest(misses, len(root))[None])[0])
     points = {
         label: Landmark.at(position, Origin.ESTIMATED) for label, position in zip(MANDIBLE, positions, strict=True)
     }

@@ -4,10 +4,10 @@ import numpy as np
 
 from cephalo.anatomy.definitions import other_side
 from cephalo.anatomy.landmarks import Landmarks
+from cephalo.anatomy.motions import transformed, turning
 from cephalo.anatomy.planes import Plane, head_frame, head_planes
 from cephalo.errors import InputError
-from cephalo.io.volume import Floats, transformed
-from cephalo.shape.alignment import turning
+from cephalo.io.volume import Floats
 from cephalo.shape.fitting import Pins
 from cephalo.shape.mandible import MandibleModel
 

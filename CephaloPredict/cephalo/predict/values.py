@@ -6,9 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from cephalo.anatomy.catalogue import measurement_definitions
-from cephalo.anatomy.geometry import Array, cross, direction, moved_by
+from cephalo.anatomy.geometry import Array, cross, direction
 from cephalo.anatomy.landmarks import Landmarks, Modality
 from cephalo.anatomy.measurements import measure
+from cephalo.anatomy.motions import transformed
 from cephalo.anatomy.orientation import leftward, located_arrays
 from cephalo.anatomy.patient import Bite, Sex
 from cephalo.anatomy.planes import Plane, head_frame
@@ -52,7 +53,7 @@ def values_of(landmarks: Landmarks, columns: Sequence[str], midsagittal: Plane |
     if coordinates and landmarks.unit == "mm":
         frame = face_frame(landmarks, midsagittal)
         for column, (label, axis) in coordinates.items():
-            values[column] = float(moved_by(frame, landmarks.positions([label]))[0, axis])
+            values[column] = float(transformed(frame, landmarks.positions([label]))[0, axis])
     return CaseValues(values, {each.id: each.error for each in sound if each.error is not None})
 
 

@@ -105,15 +105,15 @@ def grid_plot(grids: Mapping[str, Sequence[Trial]]) -> str:
     views = [view for view in views if view[0] in grids]
     figure, panels = _panels(len(views), 2, 2.3)
     for axes, (family, field, by) in zip(panels, views, strict=True):
-        lines: dict[tuple[int, int], dict[object, float]] = {}
+        lines: dict[tuple[int, int], dict[float, float]] = {}
         for trial in sorted(grids[family], key=lambda trial: (getattr(trial.setting, field), -trial.loss)):
             key = getattr(trial.setting, by), cast(Layers, trial.setting).layers
             lines.setdefault(key, {})[getattr(trial.setting, field)] = trial.loss
         shades = sorted({shade for shade, _ in lines})
         for (shade, layers), losses in sorted(lines.items()):
             label = f"{layers} × {shade}" if by == "width" else f"batch {shade}"
-            style = {"color": f"C{shades.index(shade)}", "linestyle": ":" if layers == 1 else "-", "linewidth": 1}
-            axes.plot(list(losses), list(losses.values()), marker=".", label=label, **style)
+            style = f"C{shades.index(shade)}.{':' if layers == 1 else '-'}"
+            axes.plot(list(losses), list(losses.values()), style, label=label, linewidth=1)
         if field == "rate":
             axes.set(xscale="log", yscale="log")
         if field in ("rate", "components"):

@@ -30,7 +30,7 @@ def verdict(validation: CrossValidation, family: str) -> str:
     return (
         f"On {cohort.headcount} {'simulated ' * cohort.simulated}people, {subject} {finding} "
         f"{baseline_name(validation)}: its error differs by {change.value:+.1%} "
-        f"(95% interval {change.low:+.1%} to {change.high:+.1%})."
+        f"(95% interval {max(change.low, -1):+.1%} to {change.high:+.1%})."
     )
 
 
@@ -55,8 +55,9 @@ def by_family(validation: CrossValidation) -> ColumnsAndRows:
 
 def by_target(validation: CrossValidation, families: Sequence[str]) -> ColumnsAndRows:
     """One row for each family and target. `change` is its MAE less the baseline's."""
-    columns = ("family", "id", "unit", "n", "mae", "rmse", "mape", "within_2", "within_3", "mae_of_mean")
-    columns += ("change", "change_low", "change_high", "beats_mean", "coverage", "width")
+    errors = ("mae", "rmse", "mape", "within_2", "within_3", "mae_of_mean")
+    against_mean = ("change", "change_low", "change_high", "beats_mean")
+    columns = ("family", "id", "unit", "n", *errors, *against_mean, "coverage", "width")
     cohort, rows = validation.cohort, []
     baseline, people = np.nanmean(validation.sizes(BASELINE), axis=0), cohort.people_by_target.tolist()
     for family in families:

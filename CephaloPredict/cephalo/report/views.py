@@ -11,8 +11,9 @@ from PIL import Image
 from cephalo.anatomy.definitions import side_of
 from cephalo.anatomy.drawing import outlines
 from cephalo.anatomy.figure import MIDSAGITTAL, Plane
-from cephalo.anatomy.geometry import Array, moved_by
+from cephalo.anatomy.geometry import Array
 from cephalo.anatomy.landmarks import Landmarks, Modality
+from cephalo.anatomy.motions import transformed
 from cephalo.anatomy.planes import head_frame
 from cephalo.anatomy.superimposition import Superimposition
 from cephalo.errors import InputError
@@ -70,12 +71,12 @@ class _Window:
 
     @classmethod
     def around(cls, matrix: Array, points: Array) -> "_Window":
-        flat = moved_by(matrix, points)[:, :2]
+        flat = transformed(matrix, points)[:, :2]
         margin = _MARGIN * max(np.ptp(flat, axis=0).max(), 1.0)
         return cls(matrix, flat.min(axis=0) - margin, flat.max(axis=0) + margin)
 
     def place(self, points: Array) -> Array:
-        return (moved_by(self.matrix, points)[:, :2] - self.low) * SIZE / (self.high - self.low)[1]
+        return (transformed(self.matrix, points)[:, :2] - self.low) * SIZE / (self.high - self.low)[1]
 
     def view(
         self,
@@ -126,7 +127,7 @@ def bone_views(
         view = replace(view, dots=[replace(dot, state="defect") if label in in_defect else dot for label, dot in dots])
         solids = [
             Solid(
-                moved_by(window.matrix, at.vertices),
+                transformed(window.matrix, at.vertices),
                 normals @ window.matrix[:3, :3].T,
                 at.triangles,
                 _BONE_COLOURS[name],
@@ -169,12 +170,12 @@ def _frame(landmarks: Landmarks, midsagittal: Plane | None) -> tuple[Array, bool
 def _head_windows(landmarks: Landmarks, frame: Array) -> Iterable[tuple[str, _Window, list[str]]]:
     points = landmarks.positions(landmarks.located)
     # One margin and one height for all three, so that they share a scale.
-    upright = moved_by(frame, points)
+    upright = transformed(frame, points)
     margin = _MARGIN * max(np.ptp(upright, axis=0).max(), 1.0)
     for title, (axes, far_side) in _VIEWERS.items():
         matrix = np.eye(4)
         matrix[:3, :3] = axes
-        flat = moved_by(matrix, upright)[:, :2]
+        flat = transformed(matrix, upright)[:, :2]
         window = _Window(matrix @ frame, flat.min(axis=0) - margin * np.array([1, 2.5]), flat.max(axis=0) + margin)
         hidden = _DEEP_FROM_THE_FRONT if far_side is None else _DEEP_FROM_THE_SIDE
         yield title, window, [at for at in landmarks.located if side_of(at) != far_side and at not in hidden]
@@ -185,7 +186,7 @@ def _plane_lines(window: _Window, frame: Array, title: str) -> list[Array]:
     is_frontal = _VIEWERS[title][1] is None
     reach = 2 * float((window.high - window.low).max()) * np.array([[-1.0], [1.0]])
     axes = np.eye(3)[[0, 2] if is_frontal else [1]]
-    return [moved_by(np.linalg.inv(frame).astype(float), reach * axis) for axis in axes]
+    return [transformed(np.linalg.inv(frame).astype(float), reach * axis) for axis in axes]
 
 
 def _cut_out(radiograph: Radiograph, window: _Window, spacing: Array) -> NDArray[np.uint8]:

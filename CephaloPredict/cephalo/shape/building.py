@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import KDTree
 
+from cephalo.anatomy.motions import MIRROR, transformed
 from cephalo.io.meshes import Surface, fill_surface, isosurface
 from cephalo.io.model_file import write_model_file
-from cephalo.io.volume import Floats, Grid, Volume, transformed
-from cephalo.shape.alignment import MIRROR
+from cephalo.io.volume import Floats, Grid, Volume
 from cephalo.shape.cohort import NOT_WHOLE, mask_files, mask_surface, real_mandible, rough_corners, top_front
 from cephalo.shape.draping import draped, neighbour_means
 from cephalo.shape.mandible import MODES, SHIPPED_FILE, MandibleModel
@@ -32,11 +32,12 @@ _ROUGH_LANDMARKS = {
 }
 _EDGE_MM = 75 / 28
 CARD = {
-    "name": "Mandible shape model",
+    "title": "Mandible shape model",
     "data": "One mask a person from DeepMind's TCIA CT data set (outlined by its oncologists) and from PDDCA.",
     "terms": "DeepMind: CC BY 4.0. PDDCA: described as public domain. Research use only.",
     "people": "46 adults with head and neck cancer, and their mirror images. The masks leave out the teeth.",
     "rebuild": "python -m cephalo.shape.building DATA",
+    "error": "Fitted to each person left out in turn, the surface lies 0.50 mm off; the mean shape 1.53 mm.",
 }
 
 

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from cephalo.anatomy.landmarks import Landmark, Landmarks, Origin
+from cephalo.anatomy.motions import aligning, transformed
 from cephalo.io.meshes import Surface, isosurface
 from cephalo.io.scans import read_scan
-from cephalo.io.volume import Floats, Grid, Volume, box_corners, transformed
-from cephalo.shape.alignment import aligning
+from cephalo.io.volume import Floats, Grid, Volume, box_corners
 from cephalo.shape.draping import draped
 from cephalo.shape.extremes import FRONT, UP, farthest, within
 from cephalo.shape.fitting import OrientedPoints, Pins, fit_points, fit_surface

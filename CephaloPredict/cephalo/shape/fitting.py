@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.spatial import KDTree
 
+from cephalo.anatomy.motions import aligning, transformed, turning
 from cephalo.io.meshes import Surface
-from cephalo.io.volume import Floats, Indices, transformed
-from cephalo.shape.alignment import aligning, turning
+from cephalo.io.volume import Floats, Indices
 from cephalo.shape.mandible import MandibleModel
 
 _NORMAL_WEIGHT_MM = 3.0

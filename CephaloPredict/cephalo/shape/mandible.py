@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cephalo.anatomy.motions import MIRROR, aligning, transformed
 from cephalo.io.meshes import Surface
 from cephalo.io.model_file import SHIPPED_MODELS, ModelFile, read_model_file
-from cephalo.io.volume import Floats, transformed
-from cephalo.shape.alignment import MIRROR, aligning
+from cephalo.io.volume import Floats
 
 KIND = "mandible-shape"
 SHIPPED_FILE = SHIPPED_MODELS / "mandible-shape.cephalo"

@@ -9,20 +9,21 @@ from scipy import ndimage
 from scipy.interpolate import RBFInterpolator
 
 from cephalo.anatomy.definitions import landmark_set, other_side
+from cephalo.anatomy.motions import MIRROR, transformed
 from cephalo.anatomy.planes import head_frame
 from cephalo.detect.ct import building
 from cephalo.detect.ct.demo import KIND, LEVELS, SHIPPED_FILE
 from cephalo.detect.ct.tracing import trace_scan
 from cephalo.io.model_file import ModelFile, write_model_file
-from cephalo.io.volume import Floats, Grid, Volume, transformed
-from cephalo.shape.alignment import MIRROR
+from cephalo.io.volume import Floats, Grid, Volume
 
 _GRID = Grid.spanning((-89.5, -122, -128), (89.5, 122, 140), 1.0)
 _WITH_TEETH = ("pcir", "vh-male")
 CARD = building.CARD | {
-    "name": "Average skull, for the synthetic demo head",
+    "title": "Average skull, for the synthetic demo head",
     "method": "Bone only, of each scan and its mirror image, warped together. The jaws come from the two with teeth.",
     "rebuild": "python -m cephalo.detect.ct.averaging DATA",
+    "error": "None applies: it only makes the demo, whose results show no accuracy.",
 }
 
 

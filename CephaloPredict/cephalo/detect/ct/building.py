@@ -18,7 +18,7 @@ from cephalo.io.tables import read_table
 
 NAMES = ("pcir", "vh-male", "vh-female", "cerr")
 CARD = {
-    "name": "CT detector, ct33",
+    "title": "CT detector, ct33",
     "data": "Four public head CTs with 33 model-labelled landmarks each: no clinician placed them.",
     "terms": (
         "Patient Contributed Image Repository: described as freely available, licence text not seen. "
@@ -27,6 +27,7 @@ CARD = {
     ),
     "people": "Four adults, two of them cadavers; one has no teeth and one no upper teeth. No children.",
     "rebuild": "python -m cephalo.detect.ct.building DATA",
+    "error": "Each scan left out in turn: 1.18 mm, and 88% within 2 mm. A development figure: the rules saw these scans.",
 }
 
 

@@ -8,13 +8,13 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 from scipy import ndimage
 
+from cephalo.anatomy.motions import MIRROR, transformed, turning
 from cephalo.detect.ct.descriptors import Lattice
 from cephalo.detect.ct.head import Head
 from cephalo.detect.ct.locator import HEAD_BOX, VOXEL_MM, patches_of
 from cephalo.detect.ct.voting import LEVELS, NODES, WINDOW, Level
-from cephalo.io.volume import Floats, Grid, Volume, transformed
+from cephalo.io.volume import Floats, Grid, Volume
 from cephalo.segment.greys import BONE, boneness
-from cephalo.shape.alignment import MIRROR, turning
 
 _PATCHES_PER_WINDOW = 120
 _PATCHES_PER_HEAD = 350

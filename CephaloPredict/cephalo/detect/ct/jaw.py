@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
+from cephalo.anatomy.motions import transformed, turning
 from cephalo.io.meshes import isosurface
-from cephalo.io.volume import Floats, Grid, Volume, box_corners, transformed
-from cephalo.shape.alignment import turning
+from cephalo.io.volume import Floats, Grid, Volume, box_corners
 from cephalo.shape.draping import neighbour_means
 from cephalo.shape.fitting import MandibleFit, OrientedPoints, Pins, fit_points, fit_surface
 from cephalo.shape.mandible import load_mandible_model

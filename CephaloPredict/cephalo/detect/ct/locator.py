@@ -10,12 +10,12 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
+from cephalo.anatomy.motions import aligning, scale_of, transformed, turning
 from cephalo.detect.ct.descriptors import REACH, Lattice
 from cephalo.detect.forest import Forest
 from cephalo.errors import InputError
-from cephalo.io.volume import Floats, Grid, Indices, Volume, box_corners, transformed
+from cephalo.io.volume import Floats, Grid, Indices, Volume, box_corners
 from cephalo.segment.greys import Greys, boneness
-from cephalo.shape.alignment import aligning, scale_of, turning
 
 VOXEL_MM = 4.0
 VOTE_STEP_MM = 1.25

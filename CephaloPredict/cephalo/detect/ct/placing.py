@@ -7,11 +7,12 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from cephalo.anatomy.landmarks import Landmark, Origin
+from cephalo.anatomy.motions import transformed
 from cephalo.detect.ct.cranial_rules import cranial_landmarks
 from cephalo.detect.ct.jaw import Jaw
 from cephalo.detect.ct.prior import on_lower_jaw
 from cephalo.io.meshes import Surface, isosurface
-from cephalo.io.volume import Floats, Grid, Volume, box_corners, grown, transformed
+from cephalo.io.volume import Floats, Grid, Volume, box_corners, grown
 from cephalo.segment.bone import CRANIUM, MANDIBLE
 from cephalo.shape.mandible_rules import mandible_landmarks
 

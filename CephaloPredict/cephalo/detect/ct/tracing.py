@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from cephalo.anatomy.landmarks import Landmark, Landmarks, Origin
+from cephalo.anatomy.motions import transformed
 from cephalo.anatomy.patient import Bite
 from cephalo.anatomy.planes import head_frame
 from cephalo.detect.ct.detector import CtDetector, Voter, load_ct_detector
@@ -16,7 +17,7 @@ from cephalo.detect.ct.placing import OUT_OF_VIEW_MM, SCATTERED_MM, Sighting, ex
 from cephalo.detect.ct.upright import UprightHead
 from cephalo.errors import InputError
 from cephalo.io.scans import Scan, read_scan
-from cephalo.io.volume import Floats, transformed
+from cephalo.io.volume import Floats
 from cephalo.progress import Progress, silent
 from cephalo.segment.bone import Bone, BoneOptions
 from cephalo.segment.greys import Greys

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cephalo.anatomy.landmarks import Landmark
+from cephalo.anatomy.motions import scale_of
 from cephalo.anatomy.patient import Bite
 from cephalo.detect.ct.head import Head
 from cephalo.detect.ct.jaw import Jaw, fit_jaw
@@ -18,7 +19,6 @@ from cephalo.segment.bone import MANDIBLE, Bone, BoneOptions
 from cephalo.segment.greys import BONE, Greys
 from cephalo.segment.metal import without_streaks
 from cephalo.segment.separation import Guide, separate
-from cephalo.shape.alignment import scale_of
 
 _LEAST_BONE_MM3 = 10_000
 

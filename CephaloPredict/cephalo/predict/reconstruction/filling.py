@@ -4,11 +4,11 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
+from cephalo.anatomy.motions import MIRROR, transformed, turning
 from cephalo.io.meshes import Surface
-from cephalo.io.volume import Floats, transformed
+from cephalo.io.volume import Floats
 from cephalo.predict.reconstruction.remnant import Mask, Remnant
 from cephalo.predict.seating import mirroring, pins_of
-from cephalo.shape.alignment import MIRROR, turning
 from cephalo.shape.fitting import MandibleFit, OrientedPoints, fit_points, fit_surface
 from cephalo.shape.mandible import MandibleModel
 

@@ -9,12 +9,13 @@ import numpy as np
 
 from cephalo.anatomy.definitions import other_side
 from cephalo.anatomy.landmarks import Landmarks
+from cephalo.anatomy.motions import transformed
 from cephalo.anatomy.planes import Plane
 from cephalo.errors import InputError
 from cephalo.io.files import staged_folder
 from cephalo.io.meshes import Surface, fill_surface, write_stl
 from cephalo.io.spreadsheets import Cell, write_csv
-from cephalo.io.volume import Floats, Grid, transformed
+from cephalo.io.volume import Floats, Grid
 from cephalo.predict.defect import Defect
 from cephalo.predict.reconstruction.carving import missing_piece, volume_cm3
 from cephalo.predict.reconstruction.dimensions import Arch, Figure, restored_measurements

@@ -1,15 +1,20 @@
-"""Laying one set of points on another."""
+"""Motions as 4 × 4 matrices: applying them, making them, and laying one set of points on another."""
+
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.spatial.transform import Rotation
+from numpy.typing import ArrayLike, NDArray
 
-from cephalo.io.volume import Floats
-
+Floats = NDArray[np.floating[Any]]
 MIRROR = np.diag([-1.0, 1.0, 1.0, 1.0])
 
 
-def aligning(points: Floats, targets: Floats, weights: Floats | None = None, *, scaled: bool = False) -> Floats:
+def transformed(matrix: Floats, points: ArrayLike) -> NDArray[Any]:
+    """Apply a 4 × 4 matrix to points that lie along the last axis."""
+    return np.asarray(points) @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def aligning(points: Floats, targets: Floats, weights: Floats | None = None, *, scaled: bool = False) -> NDArray[Any]:
     """Return the least-squares rigid motion or similarity, never a mirroring. Leading axes are separate problems."""
     share = np.ones(points.shape[:-1]) if weights is None else weights
     share = (share / share.sum(axis=-1, keepdims=True))[..., None]
@@ -29,6 +34,8 @@ def aligning(points: Floats, targets: Floats, weights: Floats | None = None, *, 
 
 def turning(rotation_vector: ArrayLike, centre: ArrayLike = (0, 0, 0), shift: ArrayLike = (0, 0, 0)) -> Floats:
     """Return the motion that turns about `centre`, by as many radians as the vector is long, and then shifts."""
+    from scipy.spatial.transform import Rotation  # The panel imports this module as it opens.
+
     matrix = np.eye(4)
     matrix[:3, :3] = Rotation.from_rotvec(np.asarray(rotation_vector, dtype=float)).as_matrix()
     matrix[:3, 3] = np.add(centre, shift) - matrix[:3, :3] @ np.asarray(centre)
@@ -38,8 +45,3 @@ def turning(rotation_vector: ArrayLike, centre: ArrayLike = (0, 0, 0), shift: Ar
 def scale_of(similarity: Floats) -> float:
     """Return by how much a similarity enlarges."""
     return float(np.cbrt(abs(np.linalg.det(similarity[:3, :3]))))
-
-
-def unscaled(similarity: Floats) -> Floats:
-    """Return the rigid motion that is left when a similarity's results are shrunk back about the origin."""
-    return np.diag([1 / scale_of(similarity)] * 3 + [1.0]) @ similarity
