@@ -1,4 +1,4 @@
-"""Write landmarks.md and measurements.md from the definitions, and models.md from the cards: `python -m docs.reference`."""
+"""Write the pages on landmarks, measurements and models from their sources: `python -m docs.reference`."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path

@@ -27,7 +27,9 @@ CARD = {
     ),
     "people": "Four adults, two of them cadavers; one has no teeth and one no upper teeth. No children.",
     "rebuild": "python -m cephalo.detect.ct.building DATA",
-    "error": "Each scan left out in turn: 1.18 mm, and 88% within 2 mm. A development figure: the rules saw these scans.",
+    "error": (
+        "Each scan left out in turn: 1.18 mm, and 88% within 2 mm. A development figure: the rules saw these scans."
+    ),
 }
 
 
