@@ -17,8 +17,6 @@ from cephalo.anatomy.geometry import Array
 from cephalo.predict.regressors import LOWEST_LOG_SIGMA, Network
 from cephalo.predict.training.settings import Layers
 
-ADAM_BETAS = (0.9, 0.999)
-ADAM_EPSILON = 1e-8
 _STEPS_A_REPORT = 200
 _PARAMETERS_AT_ONCE = 400_000  # larger stacks fall out of the processor's cache
 _PADDING_WORTH_A_STACK = 60_000  # so many parameters cost as much a step as one more stack's overhead
@@ -121,41 +119,46 @@ def _unstacked(job: NetworkJob, parameters: Sequence[torch.Tensor]) -> Network:
 def _train_stack(jobs: Sequence[NetworkJob], under_way: Callable[[float], None]) -> list[Network]:
     setting, batches = jobs[0].setting, jobs[0].batches
     parameters = _stacked_parameters(jobs)
-    moments = [(torch.zeros_like(part), torch.zeros_like(part)) for part in parameters]
-    rates = torch.tensor([job.setting.rate for job in jobs], dtype=torch.float32)[:, None, None]
+    adam = _StackedAdam(parameters, [job.setting.rate for job in jobs])
     decays = torch.tensor([job.setting.penalty / job.y.size for job in jobs], dtype=torch.float32)[:, None, None]
     activate = getattr(torch.nn.functional, setting.activation)
 
     for step, (outputs, y, weights) in enumerate(_stacked_batches(jobs), start=1):
         for index in range(0, len(parameters), 2):
-            outputs = torch.baddbmm(parameters[index + 1], activate(outputs) if index else outputs, parameters[index])
+            inputs = activate(outputs, inplace=True) if index else outputs
+            outputs = torch.baddbmm(parameters[index + 1], inputs, parameters[index])
         gradients = torch.autograd.grad(batch_losses(outputs, y, weights, setting.components), parameters)
         annealing = (1 + math.cos(math.pi * (step - 1) / (setting.epochs * batches))) / 2 if setting.penalty else 1
         with torch.no_grad():
             if setting.penalty:
                 for gradient, layer_weights in zip(gradients[::2], parameters[::2], strict=True):
                     gradient.addcmul_(layer_weights, decays)
-            _adam_step(parameters, gradients, moments, rates * annealing, step)
+            adam.step(gradients, annealing)
         if step % _STEPS_A_REPORT == 0:
             under_way(len(jobs) * step / (setting.epochs * batches))
     return [_unstacked(job, [part.detach()[index] for part in parameters]) for index, job in enumerate(jobs)]
 
 
-def _adam_step(
-    parameters: Sequence[torch.Tensor],
-    gradients: Sequence[torch.Tensor],
-    moments: Sequence[tuple[torch.Tensor, torch.Tensor]],
-    rates: torch.Tensor,
-    step: int,
-) -> None:
-    """Adam with a rate for each network, which torch's own does not offer."""
-    first, second = ADAM_BETAS
-    correction = math.sqrt(1 - second**step)
-    rates = rates * (-correction / (1 - first**step))
-    for part, gradient, (mean, square) in zip(parameters, gradients, moments, strict=True):
-        mean.lerp_(gradient, 1 - first)
-        square.lerp_(gradient.square_(), 1 - second)
-        part.addcmul_(mean / square.sqrt().add_(ADAM_EPSILON * correction), rates)
+class _StackedAdam:
+    """Adam with a rate for each network, which torch's own does not offer.
+
+    Adam's steps are proportional to the rate. So torch's fused kernel walks at a rate of one, and each network
+    takes its own share of the way walked.
+    """
+
+    def __init__(self, parameters: Sequence[torch.Tensor], rates: Sequence[float]) -> None:
+        self._parameters, self._starts = parameters, [part.detach().clone() for part in parameters]
+        self._ways = [torch.zeros_like(part) for part in parameters]
+        self._rates = torch.tensor(rates, dtype=torch.float32)[:, None, None]
+        self._adam = torch.optim.Adam(self._ways, fused=True)
+
+    def step(self, gradients: Sequence[torch.Tensor], annealing: float) -> None:
+        for way, gradient in zip(self._ways, gradients, strict=True):
+            way.grad = gradient.contiguous()
+        self._adam.param_groups[0]["lr"] = annealing
+        self._adam.step()
+        for part, start, way in zip(self._parameters, self._starts, self._ways, strict=True):
+            torch.addcmul(start, way, self._rates, out=part)
 
 
 def _stacked_batches(jobs: Sequence[NetworkJob]) -> Iterator[tuple[torch.Tensor, ...]]:
