@@ -55,9 +55,9 @@ def by_family(validation: CrossValidation) -> ColumnsAndRows:
 
 def by_target(validation: CrossValidation, families: Sequence[str]) -> ColumnsAndRows:
     """One row for each family and target. `change` is its MAE less the baseline's."""
-    errors = ("mae", "rmse", "mape", "within_2", "within_3", "mae_of_mean")
+    sizes = ("mae", "rmse", "mape", "within_2", "within_3", "mae_of_mean")
     against_mean = ("change", "change_low", "change_high", "beats_mean")
-    columns = ("family", "id", "unit", "n", *errors, *against_mean, "coverage", "width")
+    columns = ("family", "id", "unit", "n", *sizes, *against_mean, "coverage", "width")
     cohort, rows = validation.cohort, []
     baseline, people = np.nanmean(validation.sizes(BASELINE), axis=0), cohort.people_by_target.tolist()
     for family in families:
