@@ -16,6 +16,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+WHOLE_SUITE = ("--numprocesses", "2", "--dist", "loadfile")
 HOST_LIBRARIES = {
     "OSMesa": "libosmesa6",
     "GL": "libgl1",
@@ -55,7 +56,7 @@ def main(arguments: list[str]) -> int:
     if arguments[:1] == ["test"]:
         install_host_libraries()
         install("testing", "--editable", ".[train,cluster]", "--requirement", "requirements-dev.txt")
-        return subprocess.run([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT).returncode
+        return subprocess.run([PYTHON, "-m", "pytest", *(arguments[1:] or WHOLE_SUITE)], cwd=ROOT).returncode
     install("cephalo", "--editable", ".")
     return subprocess.run([PYTHON.with_stem("cephalo"), *arguments]).returncode
 

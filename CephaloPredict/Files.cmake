@@ -135,6 +135,7 @@ set(SHARED_SCRIPTS
   cephalo/detect/lateral/network/fitting.py
   cephalo/detect/lateral/network/lessons.py
   cephalo/detect/lateral/network/locator.py
+  cephalo/detect/lateral/network/second_opinion.py
   cephalo/detect/lateral/network/training.py
   cephalo/detect/lateral/network/views.py
   cephalo/detect/lateral/own_tracings.py

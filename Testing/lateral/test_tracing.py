@@ -123,9 +123,10 @@ def test_a_spacing_that_fits_no_head_is_doubted(demo):
     assert any("check the calibration" in warning for warning in landmarks.warnings)
 
 
-def test_a_chin_out_of_view_is_missing_and_not_invented(demo, traced):
+@pytest.mark.parametrize("rows_below_b", [5, 10, 25])
+def test_a_chin_out_of_view_is_missing_and_not_invented(demo, traced, rows_below_b):
     detector, clean = traced
-    cut = round(pixels_of(clean, ["B"])[0].imag) + 10
+    cut = round(pixels_of(clean, ["B"])[0].imag) + rows_below_b
     landmarks = trace_radiograph(replace(demo, pixels=demo.pixels[:cut]), detector=detector)
     assert not {"Me", "Gn", "Pg", "Pos", "Gs", "Mes"} & set(landmarks.located)
     assert mean_miss_mm(pixels_of(landmarks, ["S", "N", "A"]), pixels_of(clean, ["S", "N", "A"])) < 1

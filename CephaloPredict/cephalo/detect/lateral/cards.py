@@ -1,5 +1,6 @@
 """What a radiograph detector's card says about its method and, for the shipped ones, about their data."""
 
+from collections.abc import Mapping
 from typing import Any
 
 METHODS = {
@@ -30,4 +31,17 @@ def public_card(kind: str, command: str) -> dict[str, Any]:
         "people": "ISBI: patients aged 6 to 60, one device. Hamedan: a second device; ages are not given.",
         "terms": TERMS,
         "rebuild": command,
+    }
+
+
+def second_opinion_card(card: Mapping[str, Any], held_out_errors: Mapping[str, str]) -> dict[str, Any]:
+    """Return a network's card once it has a second pair of networks."""
+    return {
+        **card,
+        "method": f"{METHODS['network']} A second such pair looks closer, and the two answers are averaged.",
+        "rebuild": (
+            "cephalo train-detector DATA --public-sets --detector network --minutes 84 --out first.cephalo && "
+            "python -m cephalo.detect.lateral.network.second_opinion DATA first.cephalo --out lateral-network.cephalo"
+        ),
+        "held-out error": {name: f"{figures}, by the second pair alone" for name, figures in held_out_errors.items()},
     }

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from cephalo.detect.lateral.frames import Frame, Points, mean_shape
 from cephalo.detect.lateral.plates import Plate, stretched
 
-_HEAD_STEP_MM, _DETAIL_STEP_MM = 0.4, 0.208
+_STEPS_MM = (0.4, 0.208)
 
 
 @dataclass(frozen=True)
@@ -40,11 +40,12 @@ class Source:
     detail: Plate
 
     @classmethod
-    def of(cls, case: TracedImage, shape: Points) -> Self:
-        """Load the case's image."""
+    def of(cls, case: TracedImage, shape: Points, steps_mm: tuple[float, float] = _STEPS_MM) -> Self:
+        """Load the case's image, with pixels of these sizes for the head and for its details."""
         frame = Frame.fitted(shape, case.points)
-        detail = Plate(stretched(case.pixels())).shrunk(_DETAIL_STEP_MM * frame.pixels_per_mm)
-        return cls(case, frame, detail.shrunk(_HEAD_STEP_MM * frame.pixels_per_mm), detail)
+        head_step, detail_step = (step * frame.pixels_per_mm for step in steps_mm)
+        detail = Plate(stretched(case.pixels())).shrunk(detail_step)
+        return cls(case, frame, detail.shrunk(head_step), detail)
 
     @property
     def points(self) -> Points:

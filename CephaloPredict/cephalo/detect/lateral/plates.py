@@ -10,6 +10,9 @@ from scipy import ndimage
 
 from cephalo.detect.lateral.frames import Frame, Points, View
 
+OVERSAMPLING = 0.8
+"""A view is sampled from a copy whose pixels are this share of its own."""
+
 
 def stretched(pixels: NDArray[Any]) -> NDArray[np.uint8]:
     """Spread the grey values over 0 to 255, so that bit depth and windowing do not matter."""
@@ -55,7 +58,7 @@ class Plate:
 
     def seen(self, frame: Frame, view: View, centres: Points | complex = 0j) -> NDArray[np.float32]:
         """Sample a view around each of the centres, which lie in the head's frame."""
-        smooth = self.shrunk(0.8 * view.mm_per_pixel * frame.pixels_per_mm)
+        smooth = self.shrunk(OVERSAMPLING * view.mm_per_pixel * frame.pixels_per_mm)
         return smooth.at(frame.to_image(np.asarray(centres)[..., None, None] + view.raster()))
 
     def at(self, points: Points) -> NDArray[np.float32]:

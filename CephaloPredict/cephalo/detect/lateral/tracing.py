@@ -20,8 +20,11 @@ from cephalo.progress import Progress, silent
 
 FEWEST_PIXELS = 200
 LEAST_SUPPORT = 0.25
-EDGE_MM = 2.0
-"""Votes for a point that is cut off pile up at the image's edge, so a point this near to it counts as not found."""
+EDGE_MM, EDGE_ERRORS = 2.0, 2.0
+"""Votes for a point that is cut off pile up at the image's edge, the wider the less sure they are.
+
+So a point within this distance of the edge, or within so many of its expected errors, counts as not found.
+"""
 _HEAD_SIZE_RANGE = (0.72, 1.45)
 
 
@@ -56,10 +59,11 @@ def trace_radiograph(
         return Landmark.at([*(place * spacing), 0], origin, error_mm * frame.pixels_per_mm * spacing.min())
 
     pixels = frame.to_image(finding.estimate.points)
-    inside = finding.plate.depth(pixels) > EDGE_MM * frame.pixels_per_mm
+    expected = model.errors.expected(finding.estimate.cues, convention)
+    inside = finding.plate.depth(pixels) > np.maximum(EDGE_MM, EDGE_ERRORS * expected) * frame.pixels_per_mm
     seen = inside & (finding.pose.sighting.support >= LEAST_SUPPORT)
     found = {label: pixel for label, pixel, in_view in zip(atlas.ids, pixels, seen, strict=True) if in_view}
-    errors = dict(zip(atlas.ids, model.errors.expected(finding.estimate.cues, convention), strict=True))
+    errors = dict(zip(atlas.ids, expected, strict=True))
     points = {label: landmark(found.get(label), Origin.DETECTED, errors[label]) for label in atlas.offered}
     lost = [label for label in points if label not in found]
     warnings = (*radiograph.warnings, *fallback_warnings(detector), *_warnings(radiograph, finding, lost))

@@ -10,7 +10,6 @@ from scipy import ndimage
 from cephalo.detect.lateral.augmentation import exposed, scatter, warped
 from cephalo.detect.lateral.cases import Source
 from cephalo.detect.lateral.frames import Points, View
-from cephalo.detect.lateral.network.views import PATCH
 
 OTHER_CONVENTION_WEIGHT = 0.25
 NEIGHBOUR_WEIGHT = 0.3
@@ -27,10 +26,10 @@ class Example:
     subject: int = 0
 
 
-def head_example(source: Source, view: View, offsets: Points, random: Generator) -> Example:
-    """Mostly the head as the second look frames it; at times as a first look finds it, or no usable head at all."""
+def head_example(source: Source, view: View, offsets: Points, random: Generator, *, searching: bool) -> Example:
+    """The head, well framed. A network that must search also gets it badly framed, or no usable head at all."""
     points, weights = _targets(source, offsets)
-    kind = random.random()
+    kind = random.random() if searching else 1.0
     loose = kind < 0.3
     zoom = np.exp(random.uniform(-0.35, 0.55) if loose else random.normal(0, 0.06))
     turn = zoom * np.exp(1j * np.radians(random.normal(0, 12 if loose else 4)))
@@ -43,13 +42,13 @@ def head_example(source: Source, view: View, offsets: Points, random: Generator)
     return Example(exposed(image, random), points.ravel(), weights.ravel())
 
 
-def patch_example(source: Source, offsets: Points, subject: int, random: Generator) -> Example:
+def patch_example(source: Source, view: View, offsets: Points, subject: int, random: Generator) -> Example:
     """A patch near one landmark. Its neighbours in the patch are taught too, since they come free."""
     points, weights = _targets(source, offsets)
     centre = points[source.case.convention, subject] + scatter(random, 3.0 if random.random() < 0.2 else 1.5)
     turn = np.exp(random.normal(0, 0.08) + 1j * np.radians(random.normal(0, 5)))
-    image, points = warped(source.detail, source.frame, PATCH, centre, turn, points, random)
-    inside = np.maximum(np.abs(points.real), np.abs(points.imag)) < 0.4 * PATCH.rows
+    image, points = warped(source.detail, source.frame, view, centre, turn, points, random)
+    inside = np.maximum(np.abs(points.real), np.abs(points.imag)) < 0.4 * view.rows
     weights = weights * inside * np.where(np.arange(points.shape[1]) == subject, 1.0, NEIGHBOUR_WEIGHT)
     return Example(exposed(image, random), points.ravel(), weights.ravel(), subject)
 

@@ -11,11 +11,13 @@ from onnx import helper, numpy_helper
 
 from cephalo.detect.lateral.network.architecture import Voter
 
-_STORED = ".half"
+_LEVELS, _STEPS = ".levels", ".steps"
+_SMALL = 100_000
+"""Layers with fewer weights stay exact: they take little room, and rounding them costs the most."""
 
 
 def to_onnx(voter: Voter) -> bytes:
-    """Export for any batch and image size, with the filters stored in 16 bits and computed in 32."""
+    """Export for any batch and image size, with the large filters stored in 8 bits and computed in 32."""
     inputs = {"images": torch.zeros(1, 1, 96, 96)}
     if hasattr(voter, "subject"):
         inputs["subjects"] = torch.zeros(1, dtype=torch.long)
@@ -34,17 +36,25 @@ def to_onnx(voter: Voter) -> bytes:
             dynamo=False,
         )
     model = onnx.load_from_string(buffer.getvalue())
-    for weight in model.graph.initializer:
-        if len(weight.dims) == 4:
-            cast = helper.make_node("Cast", [weight.name + _STORED], [weight.name], to=onnx.TensorProto.FLOAT)
-            weight.CopyFrom(numpy_helper.from_array(numpy_helper.to_array(weight).astype(np.float16), cast.input[0]))
-            model.graph.node.insert(0, cast)
+    for weight in [weight for weight in model.graph.initializer if np.prod(weight.dims) >= _SMALL]:
+        name, filters = weight.name, numpy_helper.to_array(weight)
+        steps = np.abs(filters).max(axis=(1, 2, 3), keepdims=True).clip(min=1e-12) / np.float32(127)
+        weight.CopyFrom(numpy_helper.from_array(np.rint(filters / steps).astype(np.int8), name + _LEVELS))
+        model.graph.initializer.append(numpy_helper.from_array(steps, name + _STEPS))
+        # Unlike DequantizeLinear, these two are folded into plain filters when the graph is loaded.
+        model.graph.node.insert(0, helper.make_node("Mul", [f"{name}.float", name + _STEPS], [name]))
+        model.graph.node.insert(
+            0, helper.make_node("Cast", [name + _LEVELS], [f"{name}.float"], to=onnx.TensorProto.FLOAT)
+        )
     return model.SerializeToString()
 
 
 def weights_of(graph: bytes) -> dict[str, torch.Tensor]:
     """Return the weights of an exported network by their names in torch."""
-    return {
-        weight.name.removesuffix(_STORED): torch.tensor(numpy_helper.to_array(weight), dtype=torch.float32)
+    stored = {
+        weight.name: torch.tensor(numpy_helper.to_array(weight), dtype=torch.float32)
         for weight in onnx.load_from_string(graph).graph.initializer
     }
+    for name in [name.removesuffix(_LEVELS) for name in stored if name.endswith(_LEVELS)]:
+        stored[name] = stored.pop(name + _LEVELS) * stored.pop(name + _STEPS)
+    return stored

@@ -18,24 +18,35 @@ Report = Callable[[float, float], None]
 
 
 def teach_head(
-    fitting: Fitting, view: View, sources: Sequence[Source], offsets: Points, until: float, report: Report
+    fitting: Fitting,
+    view: View,
+    sources: Sequence[Source],
+    offsets: Points,
+    until: float,
+    report: Report,
+    *,
+    searching: bool = True,
 ) -> None:
     """Train the whole-head network up to a share of its budget."""
     random = np.random.default_rng(fitting.steps)
 
     def batch() -> list[Example]:
-        return [head_example(sources[i], view, offsets, random) for i in random.integers(len(sources), size=HEAD_BATCH)]
+        drawn = random.integers(len(sources), size=HEAD_BATCH)
+        return [head_example(sources[i], view, offsets, random, searching=searching) for i in drawn]
 
     fitting.run(batch, until, report)
 
 
-def teach_refiner(fitting: Fitting, sources: Sequence[Source], offsets: Points, until: float, report: Report) -> None:
+def teach_refiner(
+    fitting: Fitting, view: View, sources: Sequence[Source], offsets: Points, until: float, report: Report
+) -> None:
     """Train the refiner up to a share of its budget."""
     random = np.random.default_rng(fitting.steps)
     placed = np.argwhere([np.isfinite(source.case.points) for source in sources])
 
     def batch() -> list[Example]:
-        return [patch_example(sources[i], offsets, point, random) for i, point in random.choice(placed, PATCH_BATCH)]
+        drawn = random.choice(placed, PATCH_BATCH)
+        return [patch_example(sources[i], view, offsets, point, random) for i, point in drawn]
 
     fitting.run(batch, until, report)
 

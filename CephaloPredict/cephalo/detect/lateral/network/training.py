@@ -14,7 +14,7 @@ from cephalo.detect.lateral.network.export import to_onnx, weights_of
 from cephalo.detect.lateral.network.fitting import Fitting
 from cephalo.detect.lateral.network.lessons import Report, convention_offsets, teach_head, teach_refiner
 from cephalo.detect.lateral.network.locator import KIND, NetworkLocator
-from cephalo.detect.lateral.network.views import head_view
+from cephalo.detect.lateral.network.views import FIRST_LENS
 from cephalo.detect.lateral.search import calibrate
 from cephalo.io.model_file import ModelFile, read_model_file, write_model_file
 from cephalo.progress import Progress, silent
@@ -64,12 +64,12 @@ def train_network(
 
     weights = weights_of(start.graphs["head"]) if start else imagenet_weights()
     head, head_report = begin("head", plan.head_minutes, weights)
-    view = head_view(atlas.shape)
+    view = FIRST_LENS.head_view(atlas.shape)
     offsets = convention_offsets(head, view, taught, plan.checkpoints / "offsets.npy", head_report)
     teach_head(head, view, taught, offsets, HELD_OUT_UNTIL, head_report)
     weights = weights_of(start.graphs["refiner"]) if start else head.average.state_dict()
     refiner, refiner_report = begin("refiner", plan.refiner_minutes, weights)
-    teach_refiner(refiner, taught, offsets, HELD_OUT_UNTIL, refiner_report)
+    teach_refiner(refiner, FIRST_LENS.patch, taught, offsets, HELD_OUT_UNTIL, refiner_report)
 
     # The networks are kept as they are now, since a resumed run could not otherwise measure them.
     kept = plan.checkpoints / "before-held-out.cephalo"
@@ -79,6 +79,6 @@ def train_network(
 
     # Twice over, the latecomers catch up a little with the images that were there from the start.
     teach_head(head, view, sources + unseen, offsets, 1.0, head_report)
-    teach_refiner(refiner, sources + unseen, offsets, 1.0, refiner_report)
+    teach_refiner(refiner, FIRST_LENS.patch, sources + unseen, offsets, 1.0, refiner_report)
     settings = atlas.settings | {"errors": asdict(errors)}
     return ModelFile(KIND, {**card, "held-out error": measured}, settings, atlas.arrays, graphs())

@@ -1,4 +1,4 @@
-"""What each of the two networks sees, and how its cells' votes become points."""
+"""What each network sees, and how its cells' votes become points."""
 
 from dataclasses import dataclass
 
@@ -9,8 +9,7 @@ from cephalo.detect.lateral.frames import Points, View, grid
 
 CELL = 8
 """Input pixels between two voting cells."""
-PATCH = View(0.26, 96, 96)
-_HEAD_MM_PER_PIXEL, _MARGIN_MM, _COARSEST_STRIDE = 0.5, 22.0, 32
+_COARSEST_STRIDE = 32
 
 
 def view_of(size_mm: complex, mm_per_pixel: float) -> View:
@@ -19,9 +18,22 @@ def view_of(size_mm: complex, mm_per_pixel: float) -> View:
     return View(mm_per_pixel, *(_COARSEST_STRIDE * int(count) for count in strides))
 
 
-def head_view(shape: Points) -> View:
-    """Return the view that holds the mean tracing, with a margin."""
-    return view_of(complex(np.ptp(shape.real), np.ptp(shape.imag)) + 2 * _MARGIN_MM * (1 + 1j), _HEAD_MM_PER_PIXEL)
+@dataclass(frozen=True)
+class Lens:
+    """How closely a pair of networks looks: one at the whole head, the other at a patch around each point."""
+
+    head_mm_per_pixel: float
+    margin_mm: float
+    patch: View
+
+    def head_view(self, shape: Points) -> View:
+        """Return the view that holds the mean tracing, with a margin."""
+        size_mm = complex(np.ptp(shape.real), np.ptp(shape.imag)) + 2 * self.margin_mm * (1 + 1j)
+        return view_of(size_mm, self.head_mm_per_pixel)
+
+
+FIRST_LENS = Lens(0.5, 22.0, View(0.26, 96, 96))
+SECOND_LENS = Lens(0.4, 16.0, View(0.2, 112, 112))
 
 
 @dataclass(frozen=True)
