@@ -13,7 +13,7 @@ from cephalo.detect.lateral.network.architecture import Voter
 
 _LEVELS, _STEPS = ".levels", ".steps"
 _SMALL = 100_000
-"""Layers with fewer weights stay exact: they take little room, and rounding them costs the most."""
+"""Layers with fewer weights stay exact, since rounding them would save little room."""
 
 
 def to_onnx(voter: Voter) -> bytes:

@@ -1,7 +1,7 @@
 """Add a second pair of networks to a detector that learned from the public sets.
 
 The first pair spends much of its training on finding the head. The second looks closer, and only at heads that are
-found. Both start from ImageNet and share nothing else, so part of their errors cancels.
+found. Each learns from ImageNet's weights on its own, so part of their errors cancels.
 """
 
 import argparse
